@@ -1,0 +1,222 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_handrail_global_optspecs
+    string join \n n/dry-run no-dry-run y/yes force= strict json session= state-dir= h/help V/version
+end
+
+function __fish_handrail_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_handrail_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_handrail_using_subcommand
+    set -l cmd (__fish_handrail_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c handrail -n "__fish_handrail_needs_command" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_needs_command" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_needs_command" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_needs_command" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_needs_command" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_needs_command" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_needs_command" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_needs_command" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_needs_command" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Print version'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List and change firewall rules'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "history" -d 'Show what was done, and what was only tried'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "rollback" -d 'Take changes back'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "list" -d 'Show a table\'s rules, with their numbers'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "add" -d 'Add a rule, first in its chain unless told otherwise'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "delete" -d 'Delete a rule, by its number or by its flags'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "policy" -d 'Set what a built-in chain does when no rule matches'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "chain" -d 'Create or delete a chain of your own'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s t -l table -d 'filter, nat, mangle, raw or security' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s t -l table -d 'filter, nat, mangle, raw or security' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l position -d 'Make it rule number N' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s p -l protocol -d 'tcp, udp, icmp, icmpv6, all, or another name or number' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s s -l source -d 'An address or network; a comma-separated list makes a rule for each' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s d -l destination -d 'An address or network, or a list of them' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s i -l in-interface -d 'The interface that packets come in on; eth+ is all that start with eth' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s o -l out-interface -d 'The interface that packets leave by' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l sport -d 'Source ports, written like --dport' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l dport -d 'Destination ports: 22, 8000:8100, 80,443 or https' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s j -l jump -d 'ACCEPT, DROP, REJECT, another target, or a chain' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l comment -d 'One line of text, up to 255 bytes; write --comment=-x if it starts with a dash' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l append -d 'Put it last'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s t -l table -d 'filter, nat, mangle, raw or security' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s p -l protocol -d 'tcp, udp, icmp, icmpv6, all, or another name or number' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s s -l source -d 'An address or network; a comma-separated list makes a rule for each' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s d -l destination -d 'An address or network, or a list of them' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s i -l in-interface -d 'The interface that packets come in on; eth+ is all that start with eth' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s o -l out-interface -d 'The interface that packets leave by' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l sport -d 'Source ports, written like --dport' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l dport -d 'Destination ports: 22, 8000:8100, 80,443 or https' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s j -l jump -d 'ACCEPT, DROP, REJECT, another target, or a chain' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l comment -d 'One line of text, up to 255 bytes; write --comment=-x if it starts with a dash' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s t -l table -d 'filter, nat, mangle, raw or security' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -f -a "create" -d 'Create an empty chain'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -f -a "delete" -d 'Delete a chain that is empty and that no rule jumps to'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -f -a "check" -d 'Run the application check that comes before every change'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -f -a "show" -d 'Show one operation in full'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -f -a "sessions" -d 'List sessions, and how much of each can be undone'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -f -a "operation" -d 'Undo one operation; naming a rollback redoes what it undid'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -f -a "session" -d 'Undo every change of a session, newest first'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -f -a "last" -d 'Undo this session\'s newest change; a second run changes nothing more'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s h -l help -d 'Print help'

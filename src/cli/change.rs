@@ -1,0 +1,213 @@
+//! Sends a change down the pipeline, and tells the user how it goes.
+
+use anyhow::Result;
+use console::Color;
+
+use super::global::Global;
+use super::output::Output;
+use super::{json, prompt};
+use crate::core::pipeline::{Operator, Planner};
+use crate::core::problem::{Exit, Problem};
+use crate::core::safety::Safety;
+use crate::core::store::{Operation, Outcome, Status};
+
+pub fn run(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Exit> {
+    let operation = attempt(planner, global, out)?;
+    out.result(|| json::change(&operation), String::new);
+    Ok(exit_for(operation.status))
+}
+
+/// Like [`run`], but leaves the JSON to the caller.
+pub fn attempt(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Operation> {
+    let pipeline = global.pipeline(out)?;
+    let mut terminal = Terminal {
+        out,
+        handrail: pipeline.state.command(),
+        will_ask: !pipeline.yes,
+        previewed: None,
+    };
+    let operation = pipeline.run(planner, &mut terminal)?;
+    terminal.report(&operation);
+    Ok(operation)
+}
+
+pub fn exit_for(status: Status) -> Exit {
+    match status {
+        Status::Previewed | Status::Applied | Status::Unchanged => Exit::Done,
+        Status::Blocked => Exit::Blocked,
+        Status::Declined => Exit::NotConfirmed,
+        Status::Running | Status::Partial | Status::Failed => Exit::Failed,
+    }
+}
+
+pub fn show_advice(safety: &Safety, out: &Output) {
+    safety
+        .warnings
+        .iter()
+        .for_each(|warning| out.warning(warning));
+    safety
+        .unchecked
+        .iter()
+        .for_each(|check| out.remark("Not checked:", Color::Yellow, check));
+}
+
+struct Terminal<'o> {
+    out: &'o Output,
+    /// How the commands that it suggests start.
+    handrail: String,
+    will_ask: bool,
+    /// The commands that the user was last shown.
+    previewed: Option<String>,
+}
+
+impl Operator for Terminal<'_> {
+    fn preview(&mut self, operation: &Operation) {
+        self.show_findings(operation);
+        let plan = plan_text("Will execute:", operation);
+        if self.will_ask {
+            self.out.show_to_the_terminal(&plan)
+        } else {
+            self.out.say(&plan)
+        }
+        self.previewed = Some(plan);
+    }
+
+    fn confirm(&mut self) -> Result<(), Problem> {
+        prompt::confirm("Apply this change?")
+    }
+
+    fn tell(&mut self, message: &str) {
+        self.out.warning(message);
+    }
+}
+
+impl Terminal<'_> {
+    fn show_findings(&self, operation: &Operation) {
+        let attempt = &operation.attempt;
+        show_advice(&attempt.safety, self.out);
+        for blocker in attempt
+            .safety
+            .blockers
+            .iter()
+            .filter(|blocker| attempt.forced.contains(&blocker.code))
+        {
+            self.out.remark(
+                "Forced:",
+                Color::Red,
+                &format!("going past {}: {blocker}", blocker.code),
+            );
+        }
+        if operation.status != Status::Unchanged {
+            attempt.notes.iter().for_each(|note| self.out.note(note));
+        }
+    }
+
+    fn report(&self, operation: &Operation) {
+        let (out, attempt) = (self.out, &operation.attempt);
+        if self.previewed.is_none() && operation.status != Status::Failed {
+            self.show_findings(operation);
+        }
+        match operation.status {
+            Status::Previewed | Status::Blocked if attempt.dry_run => {
+                out.say(&plan_text("[DRY-RUN] Would execute:", operation))
+            }
+            Status::Unchanged => out.say(&match &attempt.notes[..] {
+                [] => "Nothing to do.".into(),
+                notes => format!("Nothing to do: {}", notes.join("\n  ")),
+            }),
+            Status::Applied => self.report_applied(operation),
+            Status::Partial => out.say(&leftovers(operation, &self.handrail)),
+            Status::Failed
+                if attempt
+                    .steps
+                    .iter()
+                    .any(|step| step.outcome == Outcome::Undone) =>
+            {
+                out.say("\nThe steps before the failure were undone: nothing has changed.");
+            }
+            _ => {}
+        }
+        match (&operation.error, operation.status) {
+            (Some(error), Status::Declined) if error.hint.is_none() => out.note(&error.message),
+            (Some(error), Status::Blocked) if attempt.safety.blockers.contains(error) => {
+                let unforced = attempt
+                    .safety
+                    .blockers
+                    .iter()
+                    .filter(|blocker| !attempt.forced.contains(&blocker.code));
+                unforced.for_each(|blocker| out.problem(blocker));
+            }
+            (Some(error), _) => out.problem(error),
+            (None, _) => {}
+        }
+    }
+
+    fn report_applied(&self, operation: &Operation) {
+        // Rule numbers move when others change the chain while the prompt is open.
+        if self.previewed != Some(plan_text("Will execute:", operation)) {
+            self.out.say(&plan_text(
+                "\nThe host had changed since the preview. Executed:",
+                operation,
+            ));
+        }
+        let (done, reverse) = if operation.is_rollback() {
+            ("Rolled back", "redo")
+        } else {
+            ("Applied", "undo")
+        };
+        self.out.say(&format!(
+            "\n{done}. To {reverse}: {} rollback operation {}",
+            self.handrail,
+            operation.short_id()
+        ));
+    }
+}
+
+fn plan_text(heading: &str, operation: &Operation) -> String {
+    let steps = &operation.attempt.steps;
+    if steps.is_empty() {
+        return String::new();
+    }
+    let commands = steps
+        .iter()
+        .map(|step| format!("\n  {}", step.description.command));
+    let unknown = "# unknown, since what this replaces could not be read";
+    let rollback = steps.iter().rev().map(|step| {
+        format!(
+            "\n  {}",
+            step.rollback_command.as_deref().unwrap_or(unknown)
+        )
+    });
+    let plural = if steps.len() > 1 { "s" } else { "" };
+    format!(
+        "{heading}{}\n\nRollback command{plural}:{}",
+        commands.collect::<String>(),
+        rollback.collect::<String>()
+    )
+}
+
+/// What a failed undo left behind, and how to finish by hand.
+pub fn leftovers(operation: &Operation, handrail: &str) -> String {
+    let left = operation
+        .attempt
+        .steps
+        .iter()
+        .filter(|step| step.outcome.is_in_effect());
+    let left: String = left
+        .map(|step| format!("\n  {}", step.description.summary))
+        .collect();
+    let commands: String = operation
+        .left_to_do
+        .iter()
+        .map(|step| format!("\n  {}", step.command))
+        .collect();
+    let retry = format!("{handrail} rollback operation {}", operation.short_id());
+    match commands.is_empty() {
+        true => {
+            format!("\nThe undo failed too. Still in effect:{left}\n\nTo finish the undo: {retry}")
+        }
+        false => format!(
+            "\nThe undo failed too. Still in effect:{left}\n\nTo finish the undo, run `{retry}`, or:{commands}"
+        ),
+    }
+}

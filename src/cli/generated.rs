@@ -1,0 +1,87 @@
+//! Keeps `completions/` and `man/` true to the clap definitions.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::Cli;
+
+const FOLDERS: [&str; 2] = ["completions", "man"];
+
+fn files_in(root: &Path) -> BTreeMap<PathBuf, String> {
+    let paths = FOLDERS
+        .iter()
+        .flat_map(|folder| fs::read_dir(root.join(folder)).into_iter().flatten());
+    let paths = paths.map(|entry| entry.unwrap().path());
+    paths
+        .map(|path| {
+            (
+                path.strip_prefix(root).unwrap().into(),
+                fs::read_to_string(&path).unwrap(),
+            )
+        })
+        .collect()
+}
+
+fn generate(root: &Path) {
+    for folder in FOLDERS.map(|folder| root.join(folder)) {
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir(folder).unwrap();
+    }
+    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
+        clap_complete::generate_to(
+            shell,
+            &mut Cli::command(),
+            "handrail",
+            root.join("completions"),
+        )
+        .unwrap();
+    }
+    clap_mangen::generate_to(Cli::command(), root.join("man")).unwrap();
+}
+
+#[test]
+fn completions_and_man_pages_are_current() {
+    let (checkout, fresh) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        tempfile::tempdir().unwrap(),
+    );
+    if std::env::var_os("REGENERATE").is_some() {
+        generate(checkout);
+    }
+    generate(fresh.path());
+    assert!(
+        files_in(checkout) == files_in(fresh.path()),
+        "stale; run: REGENERATE=1 cargo test --lib generated"
+    );
+}
+
+#[test]
+fn every_command_has_an_example_that_parses() {
+    fn visit(command: &clap::Command) {
+        let help = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let examples: Vec<_> = help
+            .lines()
+            .filter_map(|line| line.find("handrail ").map(|start| &line[start..]))
+            .collect();
+        assert!(
+            !examples.is_empty(),
+            "{} has no example",
+            command.get_name()
+        );
+        for example in examples {
+            if let Err(error) = Cli::command().try_get_matches_from(shlex::split(example).unwrap())
+            {
+                panic!("{example}: {error}");
+            }
+        }
+        command.get_subcommands().for_each(visit);
+    }
+    visit(&Cli::command());
+}

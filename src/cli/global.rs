@@ -1,0 +1,88 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::output::Output;
+use crate::core::host::Host;
+use crate::core::host::lineage::Lineage;
+use crate::core::host::user::User;
+use crate::core::pipeline::Pipeline;
+use crate::core::problem::Problem;
+use crate::core::safety::{BlockerCode, Force};
+use crate::core::settings::{DryRun, SessionId};
+use crate::core::store::StateFolder;
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Show and record the plan, and change nothing
+    #[arg(short = 'n', long, global = true)]
+    dry_run: bool,
+    /// Go live although the environment or the config asks for a dry run
+    #[arg(long, global = true)]
+    no_dry_run: bool,
+    /// Don't ask before changing
+    #[arg(short, long, global = true)]
+    yes: bool,
+    /// Go past safety blockers, or only those named
+    #[arg(long, global = true, value_name = "CODE", num_args = 0.., require_equals = true, value_delimiter = ',')]
+    force: Option<Vec<BlockerCode>>,
+    /// Treat a check that couldn't run as a blocker
+    #[arg(long, global = true)]
+    strict: bool,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The session to work in [default: the shell that ran handrail]
+    #[arg(long, global = true, value_name = "ID")]
+    session: Option<SessionId>,
+    /// Where the journal is kept [default for root: /var/lib/handrail]
+    #[arg(long, global = true, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    state_dir: Option<PathBuf>,
+}
+
+impl Global {
+    pub fn pipeline(&self, out: &Output) -> Result<Pipeline> {
+        if self.dry_run && self.no_dry_run {
+            bail!(
+                Problem::invalid("--dry-run and --no-dry-run contradict each other")
+                    .hint("give one of them")
+            );
+        }
+        let lineage = Lineage::of_this_process();
+        let dry_run = DryRun::resolve(
+            (self.dry_run || self.no_dry_run).then_some(self.dry_run),
+            &lineage,
+        )?;
+        if let Some(source) = dry_run.source.filter(|_| dry_run.is_on) {
+            out.note(&format!(
+                "this is a dry run, because of {source}; --no-dry-run overrides that"
+            ));
+        }
+        Ok(Pipeline {
+            host: Host::local(),
+            user: User::invoking(),
+            session: SessionId::resolve(self.session.clone(), &lineage)?,
+            state: self.state_folder()?,
+            dry_run: dry_run.is_on,
+            yes: self.yes,
+            strict: self.strict,
+            force: match self.force.clone() {
+                None => Force::Nothing,
+                Some(codes) if codes.is_empty() => Force::Everything,
+                Some(codes) => Force::Only(codes),
+            },
+        })
+    }
+
+    pub fn session(&self) -> Result<SessionId> {
+        SessionId::resolve(self.session.clone(), &Lineage::of_this_process())
+    }
+
+    pub fn state_folder(&self) -> Result<StateFolder> {
+        StateFolder::locate(self.state_dir.clone())
+    }
+}

@@ -1,0 +1,128 @@
+//! The command line: arguments in, text or JSON out.
+
+mod change;
+mod firewall;
+#[cfg(test)]
+mod generated;
+mod global;
+mod history;
+mod json;
+mod output;
+mod prompt;
+mod rollback;
+mod safeguard;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Parser, Subcommand};
+
+use self::global::Global;
+use self::output::Output;
+use crate::core::problem::{Exit, Problem};
+
+/// Change a Linux host without breaking it: preview, confirm, apply, verify, undo
+#[derive(Parser)]
+#[command(
+    name = "handrail",
+    version,
+    max_term_width = 100,
+    disable_help_subcommand = true
+)]
+#[command(after_help = "Examples:
+  handrail --dry-run firewall add INPUT -p tcp --dport 22 -j ACCEPT
+  sudo handrail rollback last
+
+Exit codes: 0 done or nothing to do, 1 failed, 2 bad input, 3 blocked, 4 not confirmed")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Firewall(Box<firewall::Firewall>),
+    Safeguard(safeguard::Safeguard),
+    History(history::History),
+    Rollback(rollback::Rollback),
+}
+
+impl Command {
+    fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+        match self {
+            Self::Firewall(command) => command.run(global, out),
+            Self::Safeguard(command) => command.run(out),
+            Self::History(command) => command.run(global, out),
+            Self::Rollback(command) => command.run(global, out),
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    // Looked for by hand, since a command line that doesn't parse still answers in JSON.
+    let asks_for_json = || {
+        std::env::args_os()
+            .take_while(|word| word != "--")
+            .any(|word| word == "--json")
+    };
+    let parsed = Cli::try_parse();
+    let out = Output::new(
+        parsed
+            .as_ref()
+            .map_or_else(|_| asks_for_json(), |cli| cli.global.json),
+    );
+    let exit = match parsed {
+        Ok(cli) => cli
+            .command
+            .run(&cli.global, &out)
+            .unwrap_or_else(|error| out.fail(&Problem::from(&error))),
+        Err(error) if !error.use_stderr() => {
+            let _ = error.print();
+            Exit::Done
+        }
+        Err(error)
+            if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+                && !out.is_json() =>
+        {
+            let _ = error.print();
+            Exit::BadInput
+        }
+        Err(error) => out.fail(&usage_problem(&error)),
+    };
+    ExitCode::from(out.finish(exit) as u8)
+}
+
+/// Puts clap's complaint in the form of every other error.
+fn usage_problem(error: &clap::Error) -> Problem {
+    if let Some(problem) = error
+        .source()
+        .and_then(|source| source.downcast_ref::<Problem>())
+    {
+        return problem.clone();
+    }
+    let usage = |message: &str| Problem::new(Exit::BadInput, "usage", message);
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        return usage("a subcommand is missing").hint("--help lists them");
+    }
+    let rendered = error.render().to_string();
+    let cause = rendered
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default();
+    let tip = rendered
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("tip: "));
+    let unexpected = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let hint = match unexpected.as_deref() {
+        Some("-m" | "--match" | "!") => {
+            "further matches and negations go last, after --, as in: -j ACCEPT -- -m conntrack --ctstate NEW"
+        }
+        _ => tip.unwrap_or("--help shows the usage, with an example"),
+    };
+    usage(&cause.split_whitespace().collect::<Vec<_>>().join(" ")).hint(hint)
+}

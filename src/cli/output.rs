@@ -1,0 +1,169 @@
+//! Everything that reaches the terminal goes through here, and is escaped on the way.
+
+use std::cell::OnceCell;
+use std::fmt::Write as _;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use chrono::{DateTime, Local, Utc};
+use comfy_table::{Table, presets};
+use console::{Color, style};
+use serde_json::{Value, json};
+
+use crate::core::problem::{Exit, Problem};
+use crate::core::store::StateFolder;
+use crate::core::text::{is_unprintable, printable};
+
+pub struct Output {
+    json: bool,
+    /// The first failure to write a result, other than a closed pipe.
+    write_error: OnceCell<io::Error>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self {
+            json,
+            write_error: OnceCell::new(),
+        }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints a command's result, in the form that was asked for.
+    pub fn result(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) {
+        if self.json {
+            self.write(&json_text(&json()))
+        } else {
+            self.say(&text())
+        }
+    }
+
+    /// Part of a result, for people.
+    pub fn say(&self, text: &str) {
+        if !self.json && !text.is_empty() {
+            self.write(&escaped(text));
+        }
+    }
+
+    /// Like [`Self::say`], for what has to be seen before a prompt is answered.
+    pub fn show_to_the_terminal(&self, text: &str) {
+        self.say(text);
+        if (self.json || !io::stdout().is_terminal()) && super::prompt::has_terminal() {
+            let _ = writeln!(io::stderr(), "{}", escaped(text));
+        }
+    }
+
+    pub fn note(&self, text: &str) {
+        self.remark("Note:", Color::Cyan, text);
+    }
+
+    pub fn warning(&self, text: &str) {
+        self.remark("Warning:", Color::Yellow, text);
+    }
+
+    pub fn remark(&self, label: &str, colour: Color, text: &str) {
+        let plain = !io::stderr().is_terminal()
+            || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let label = style(label).fg(colour).bold().for_stderr();
+        let _ = writeln!(
+            io::stderr(),
+            "{} {}",
+            if plain {
+                label.force_styling(false)
+            } else {
+                label
+            },
+            escaped(text)
+        );
+    }
+
+    pub fn problem(&self, problem: &Problem) {
+        self.remark("Error:", Color::Red, &problem.message);
+        if let Some(hint) = &problem.hint {
+            self.remark("Hint:", Color::Cyan, hint);
+        }
+    }
+
+    /// Reports `problem` as the command's whole result.
+    pub fn fail(&self, problem: &Problem) -> Exit {
+        self.problem(problem);
+        self.result(|| json!({ "error": problem }), String::new);
+        problem.exit
+    }
+
+    pub fn mention_roots_journal(&self, folder: &StateFolder) {
+        if let Some(roots) = folder.unreadable_root_folder() {
+            self.note(&format!(
+                "this is your own journal; root has another in {roots}, which needs sudo"
+            ));
+        }
+    }
+
+    /// A result that could not be written is a failure too.
+    pub fn finish(self, exit: Exit) -> Exit {
+        let Some(error) = self.write_error.get() else {
+            return exit;
+        };
+        self.problem(&Problem::failed(
+            "failed",
+            format!("can't write the output: {error}"),
+        ));
+        if exit == Exit::Done {
+            Exit::Failed
+        } else {
+            exit
+        }
+    }
+
+    fn write(&self, text: &str) {
+        match io::stdout().write_all(format!("{text}\n").as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                drop(self.write_error.set(error))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn escaped(text: &str) -> String {
+    text.split('\n')
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// JSON allows some characters bare that a terminal would act on.
+fn json_text(value: &Value) -> String {
+    let mut text = String::new();
+    for c in format!("{value:#}").chars() {
+        if c != '\n' && is_unprintable(c) {
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| _ = write!(text, "\\u{unit:04x}"));
+        } else {
+            text.push(c);
+        }
+    }
+    text
+}
+
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
+    table
+        .column_iter_mut()
+        .for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt()
+}
+
+pub fn local_time(time: DateTime<Utc>) -> String {
+    time.with_timezone(&Local)
+        .format("%Y-%m-%d %H:%M:%S")
+        .to_string()
+}

@@ -1,0 +1,215 @@
+//! Reads and changes rules through the host's own iptables.
+
+use sha2::{Digest, Sha256};
+
+use super::program::Program;
+use super::{Host, missing_network_rights, nftables};
+use crate::core::netfilter::Family;
+use crate::core::netfilter::iptables::{Backend, ChainName, Dump, Rule, RuleId, Table, Tool};
+use crate::core::problem::Problem;
+
+/// The legacy back end has one lock for everyone; without this it gives up at once.
+const WAIT_FOR_LOCK: [&str; 2] = ["-w", "30"];
+/// iptables' exit code for a command line that it doesn't accept.
+const PARAMETER_PROBLEM: i32 = 2;
+
+impl Host {
+    /// What plain `iptables` or `ip6tables` manages here.
+    pub fn default_tool(&self, family: Family) -> Tool {
+        let backend = Program::find(Tool::plain_name(family))
+            .map_or(Backend::Nft, |program| backend_of(&program));
+        Tool { family, backend }
+    }
+
+    /// The name that a user would type for `tool`.
+    pub fn iptables_name(&self, tool: Tool) -> String {
+        match self.default_tool(tool.family) == tool {
+            true => Tool::plain_name(tool.family).into(),
+            false => tool.to_string(),
+        }
+    }
+
+    pub fn read_iptables(&self, tool: Tool) -> Result<Dump, Problem> {
+        let name = self.iptables_name(tool);
+        Program::find(&name)?;
+        let save = Program::find(&format!("{name}-save"))?;
+        self.require_network_rights()?;
+
+        let mut tries_left = 3;
+        loop {
+            let generation = (tool.backend == Backend::Nft)
+                .then(nftables::generation)
+                .flatten();
+            let text = save.output::<&str>([]).map_err(|problem| {
+                match problem.message.contains("Permission denied") {
+                    true => missing_network_rights(),
+                    false => problem,
+                }
+            })?;
+            let dump = Dump::parse(&text).map_err(|problem| {
+                Problem::failed("program_failed", format!("{name}-save's output, {problem}"))
+            })?;
+            if generation.is_none() || tries_left == 0 {
+                return Ok(dump);
+            }
+            // Handles are matched to rules by position, so both must be of the same moment.
+            let dump = self.with_ids(tool.family, dump);
+            if nftables::generation() == generation {
+                return Ok(dump);
+            }
+            tries_left -= 1;
+        }
+    }
+
+    fn with_ids(&self, family: Family, mut dump: Dump) -> Dump {
+        for (table, chains) in &mut dump.tables {
+            let Ok(handles) = nftables::handles(family, table.name()) else {
+                continue;
+            };
+            let digest = Sha256::digest(format!(
+                "{} {} {}",
+                self.boot_id, self.namespace, handles.table
+            ));
+            let epoch = digest[..6]
+                .iter()
+                .fold(0, |number, &byte| number << 8 | u64::from(byte));
+            for (name, chain) in chains {
+                let of_chain = handles
+                    .rules
+                    .get(name)
+                    .filter(|handles| handles.len() == chain.entries.len());
+                chain.epoch = of_chain.map(|_| epoch);
+                for (entry, &handle) in chain.entries.iter_mut().zip(of_chain.into_iter().flatten())
+                {
+                    entry.id = Some(RuleId { epoch, handle });
+                }
+            }
+        }
+        dump
+    }
+
+    pub fn run_iptables(&self, tool: Tool, args: &[String]) -> Result<(), Problem> {
+        let args = WAIT_FOR_LOCK
+            .into_iter()
+            .chain(args.iter().map(String::as_str));
+        Program::find(&self.iptables_name(tool))?
+            .output(args)
+            .map(drop)
+    }
+
+    /// Whether iptables itself finds `rule` in the chain.
+    pub fn iptables_finds(&self, tool: Tool, table: Table, chain: &ChainName, rule: &Rule) -> bool {
+        let check = ["-t", table.name(), "-C", chain.as_str()].map(String::from);
+        self.run_iptables(tool, &[&check, rule.words()].concat())
+            .is_ok()
+    }
+
+    /// How iptables lists `rule`, learnt by adding it in a scratch network namespace.
+    /// `None` when that can't be done here; an error when iptables says the rule is wrong.
+    pub fn rehearse_rule(
+        &self,
+        tool: Tool,
+        table: Table,
+        chain: &ChainName,
+        rule: &Rule,
+    ) -> Result<Option<Rule>, Problem> {
+        let Ok(iptables) = Program::find(&self.iptables_name(tool)) else {
+            return Ok(None);
+        };
+        let Some(sets) = set_definitions(rule) else {
+            return Ok(None);
+        };
+        let run = |words: &[&str], rule: &[String]| {
+            let options = WAIT_FOR_LOCK
+                .into_iter()
+                .chain(["-t", table.name()])
+                .chain(words.iter().copied());
+            iptables
+                .run(options.chain(rule.iter().map(String::as_str)))
+                .ok()
+        };
+        let rehearsal = in_scratch_namespace(|| {
+            for set in &sets {
+                Program::find("ipset")
+                    .ok()?
+                    .output(set.split_whitespace())
+                    .ok()?;
+            }
+            let callee = rule.target().filter(|_| rule.jumps_to_a_chain());
+            for name in callee
+                .into_iter()
+                .chain([chain.as_str()])
+                .filter(|name| !table.has_built_in(name))
+            {
+                run(&["-N", name], &[])?;
+            }
+            let added = run(&["-A", chain.as_str()], rule.words())?;
+            Some((added, run(&["-S"], &[])?))
+        });
+        let Some((added, listing)) = rehearsal.flatten() else {
+            return Ok(None);
+        };
+        if added.status.code() == Some(PARAMETER_PROBLEM) {
+            return Err(Problem::invalid(format!(
+                "iptables refuses this rule: {}",
+                added.complaint()
+            ))
+            .hint("man iptables-extensions has the options of each match and target"));
+        }
+        let listed = Dump::parse(&format!("*{table}\n{}", listing.stdout)).ok();
+        let entries = listed
+            .as_ref()
+            .and_then(|dump| dump.chain(table, chain.as_str()))
+            .map(|chain| &chain.entries[..]);
+        Ok(entries
+            .and_then(<[_]>::first)
+            .map(|entry| entry.rule.clone()))
+    }
+}
+
+fn backend_of(program: &Program) -> Backend {
+    let real = program.path().canonicalize().unwrap_or_default();
+    let is_nft = match real.file_name().and_then(|name| name.to_str()) {
+        Some("xtables-nft-multi") => true,
+        Some("xtables-legacy-multi" | "xtables-multi") => false,
+        _ => program
+            .output(["--version"])
+            .is_ok_and(|version| version.contains("nf_tables")),
+    };
+    if is_nft {
+        Backend::Nft
+    } else {
+        Backend::Legacy
+    }
+}
+
+/// The `ipset create` lines of those sets in `rule` that exist.
+fn set_definitions(rule: &Rule) -> Option<Vec<String>> {
+    let mut names: Vec<_> = rule.sets().collect();
+    names.sort_unstable();
+    names.dedup();
+    if names.is_empty() {
+        return Some(Vec::new());
+    }
+    let saved = Program::find("ipset").ok()?.output(["save"]).ok()?;
+    let defines_one = |line: &&str| {
+        line.strip_prefix("create ")
+            .and_then(|rest| rest.split(' ').next())
+            .is_some_and(|name| names.contains(&name))
+    };
+    Some(saved.lines().filter(defines_one).map(Into::into).collect())
+}
+
+/// Runs `work`, and every program that it starts, in a new and empty network namespace.
+fn in_scratch_namespace<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(|| {
+            nix::sched::unshare(nix::sched::CloneFlags::CLONE_NEWNET)
+                .ok()
+                .map(|()| work())
+        });
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,73 @@
+//! The only code that touches a machine: its programs, processes, sockets and files.
+
+pub mod docker;
+pub mod files;
+mod iptables;
+pub mod lineage;
+mod netlink;
+mod nftables;
+pub mod process;
+mod program;
+pub mod signals;
+mod sockets;
+pub mod trust;
+pub mod user;
+
+use std::os::unix::fs::MetadataExt;
+
+use rustix::thread::CapabilitySet;
+
+use crate::core::problem::Problem;
+
+/// The machine whose firewall and sockets an operation is about.
+#[derive(Clone, Debug)]
+pub struct Host {
+    boot_id: String,
+    namespace: u64,
+}
+
+impl Host {
+    pub fn local() -> Self {
+        Self {
+            boot_id: boot_id(),
+            namespace: std::fs::metadata("/proc/self/ns/net")
+                .map_or(0, |namespace| namespace.ino()),
+        }
+    }
+
+    pub fn boot_id(&self) -> &str {
+        &self.boot_id
+    }
+
+    /// The inode of its network namespace.
+    pub fn namespace(&self) -> u64 {
+        self.namespace
+    }
+
+    fn require_network_rights(&self) -> Result<(), Problem> {
+        let capabilities = rustix::thread::capabilities(None);
+        match capabilities.is_ok_and(|sets| sets.effective.contains(CapabilitySet::NET_ADMIN)) {
+            true => Ok(()),
+            false => Err(missing_network_rights()),
+        }
+    }
+}
+
+pub fn boot_id() -> String {
+    procfs::sys::kernel::random::boot_id().unwrap_or_default()
+}
+
+fn missing_network_rights() -> Problem {
+    let (needed, hint) = match user::is_root() {
+        true => (
+            "the NET_ADMIN capability",
+            "in a container, start it with --cap-add NET_ADMIN",
+        ),
+        false => ("root", "run the same command with sudo"),
+    };
+    Problem::failed(
+        "missing_rights",
+        format!("reading or changing the firewall needs {needed}"),
+    )
+    .hint(hint)
+}

@@ -1,0 +1,92 @@
+//! Asks the kernel one question over netlink.
+
+use std::io;
+
+use netlink_packet_core::{
+    DefaultNla, Emitable, NLM_F_DUMP, NLM_F_DUMP_INTR, NLM_F_REQUEST, NetlinkBuffer, NetlinkHeader,
+    Nla, NlasIterator,
+};
+use nix::libc::{NLMSG_DONE, NLMSG_ERROR};
+use rustix::net::{AddressFamily, Protocol, RecvFlags, SendFlags, SocketFlags, SocketType};
+
+pub struct Request {
+    /// `None` is the routing protocol.
+    pub protocol: Option<Protocol>,
+    pub kind: u16,
+    pub payload: Vec<u8>,
+}
+
+impl Request {
+    pub fn attribute(mut self, kind: u16, value: &[u8]) -> Self {
+        DefaultNla::new(kind, value.to_vec())
+            .emit(&mut self.payload)
+            .expect("names and addresses fit an attribute");
+        self
+    }
+
+    /// The payload of the one answer.
+    pub fn ask(&self) -> io::Result<Vec<u8>> {
+        let mut answer = Vec::new();
+        self.exchange(0, |payload| answer = payload.to_vec())?;
+        Ok(answer)
+    }
+
+    /// Hands over the payload of each object of this kind.
+    pub fn dump(&self, each: impl FnMut(&[u8])) -> io::Result<()> {
+        self.exchange(NLM_F_DUMP, each)
+    }
+
+    fn exchange(&self, flags: u16, mut each: impl FnMut(&[u8])) -> io::Result<()> {
+        let mut header = NetlinkHeader::default();
+        header.length = u32::try_from(size_of::<nix::libc::nlmsghdr>() + self.payload.len())
+            .map_err(io::Error::other)?;
+        header.message_type = self.kind;
+        header.flags = NLM_F_REQUEST | flags;
+        let mut message = Vec::new();
+        header.emit(&mut message).map_err(io::Error::other)?;
+        message.extend(&self.payload);
+
+        let socket = rustix::net::socket_with(
+            AddressFamily::NETLINK,
+            SocketType::RAW,
+            SocketFlags::CLOEXEC,
+            self.protocol,
+        )?;
+        rustix::net::send(&socket, &message, SendFlags::empty())?;
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let (length, _) = rustix::net::recv(&socket, &mut buffer[..], RecvFlags::empty())?;
+            let mut rest = &buffer[..length];
+            while !rest.is_empty() {
+                let reply = NetlinkBuffer::new(rest).map_err(io::Error::other)?;
+                if reply.flags() & NLM_F_DUMP_INTR != 0 {
+                    return Err(io::Error::other("it changed while it was being read"));
+                }
+                if matches!(reply.message_type().into(), NLMSG_DONE | NLMSG_ERROR) {
+                    return match reply
+                        .payload()
+                        .first_chunk()
+                        .map_or(0, |code| i32::from_ne_bytes(*code))
+                    {
+                        0 => Ok(()),
+                        code => Err(io::Error::from_raw_os_error(-code)),
+                    };
+                }
+                each(reply.payload());
+                rest = rest
+                    .get((reply.length() as usize).next_multiple_of(4)..)
+                    .unwrap_or_default();
+            }
+            if flags & NLM_F_DUMP == 0 {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// The value of the first attribute of this kind.
+pub fn attribute(attributes: &[u8], kind: u16) -> Option<&[u8]> {
+    let mut all = NlasIterator::new(attributes).ok()?;
+    all.find(|attribute| attribute.kind_bare() == kind)
+        .map(|attribute| attribute.value())
+}

@@ -1,0 +1,184 @@
+//! Runs other programs: by argv, from a fixed path, in the C locale, with a time limit.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use crate::core::problem::Problem;
+use crate::core::text;
+
+const SEARCH_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// The package for each program whose name starts so.
+const PACKAGES: &[(&str, &str)] = &[
+    ("iptables", "iptables"),
+    ("ip6tables", "iptables"),
+    ("ipset", "ipset"),
+];
+
+pub struct Program {
+    name: String,
+    path: PathBuf,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+    stderr: String,
+}
+
+impl Finished {
+    /// What the program said about its failure, on one line.
+    pub fn complaint(&self) -> String {
+        let is_noise = |line: &&str| {
+            line.is_empty() || line.starts_with("Try `") || line.starts_with("# Warning")
+        };
+        let lines: Vec<_> = self
+            .stderr
+            .lines()
+            .map(str::trim)
+            .filter(|line| !is_noise(line))
+            .collect();
+        if lines.is_empty() {
+            self.status.to_string()
+        } else {
+            text::printable(&lines.join(" "))
+        }
+    }
+}
+
+impl Program {
+    pub fn find(name: &str) -> Result<Self, Problem> {
+        match which::which_in(name, Some(SEARCH_PATH), "/") {
+            Ok(path) => Ok(Self {
+                name: name.into(),
+                path,
+            }),
+            Err(_) => {
+                let known = PACKAGES.iter().find(|(prefix, _)| name.starts_with(prefix));
+                let package = known.map_or(name, |(_, package)| package);
+                Err(
+                    Problem::failed("missing_program", format!("{name} is not installed")).hint(
+                        format!("install the {package} package, as in: apt install {package}"),
+                    ),
+                )
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Runs it to its end, whatever its exit code.
+    pub fn run<S: AsRef<str>>(
+        &self,
+        args: impl IntoIterator<Item = S>,
+    ) -> Result<Finished, Problem> {
+        let mut command = Command::new(&self.path);
+        command
+            .args(
+                args.into_iter()
+                    .map(|arg| OsString::from_vec(text::encode(arg.as_ref()))),
+            )
+            .env_clear()
+            .envs([("PATH", SEARCH_PATH), ("LC_ALL", "C")])
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            // Out of Ctrl-C's reach, so that a step is never cut in half.
+            .process_group(0);
+        let failed = |error| {
+            Problem::failed(
+                "program_failed",
+                format!("{} could not be run: {error}", self.name),
+            )
+        };
+        let mut child = command.spawn().map_err(failed)?;
+        finish(&mut child, Instant::now() + TIME_LIMIT).map_err(|error| {
+            let group = rustix::process::Pid::from_child(&child);
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+            let _ = child.wait();
+            failed(error)
+        })
+    }
+
+    /// What it prints, if it succeeds.
+    pub fn output<S: AsRef<str>>(
+        &self,
+        args: impl IntoIterator<Item = S>,
+    ) -> Result<String, Problem> {
+        let finished = self.run(args)?;
+        match finished.status.success() {
+            true => Ok(finished.stdout),
+            false => Err(Problem::failed(
+                "program_failed",
+                format!("{} failed: {}", self.name, finished.complaint()),
+            )),
+        }
+    }
+}
+
+fn finish(child: &mut Child, deadline: Instant) -> io::Result<Finished> {
+    let time_left = || {
+        let late = || {
+            io::Error::other(format!(
+                "it was still running after {} s",
+                TIME_LIMIT.as_secs()
+            ))
+        };
+        deadline
+            .checked_duration_since(Instant::now())
+            .ok_or_else(late)
+    };
+    let pipes = [
+        child.stdout.take().map(OwnedFd::from),
+        child.stderr.take().map(OwnedFd::from),
+    ];
+    let mut open: Vec<_> = pipes
+        .into_iter()
+        .flatten()
+        .map(io::PipeReader::from)
+        .enumerate()
+        .collect();
+    let mut said = [Vec::new(), Vec::new()];
+    let mut buffer = vec![0; 1 << 16];
+    while !open.is_empty() {
+        let mut polled: Vec<_> = open
+            .iter()
+            .map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN))
+            .collect();
+        match rustix::event::poll(&mut polled, Timespec::try_from(time_left()?).ok().as_ref()) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        if let Some(ready) = polled.iter().position(|pipe| !pipe.revents().is_empty()) {
+            let (stream, pipe) = &mut open[ready];
+            match pipe.read(&mut buffer)? {
+                0 => drop(open.remove(ready)),
+                length => said[*stream].extend_from_slice(&buffer[..length]),
+            }
+        }
+    }
+    // The pipes close a moment before the process ends.
+    let mut pause = Duration::from_micros(20);
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Finished {
+                status,
+                stdout: text::decode(&said[0]),
+                stderr: text::decode(&said[1]),
+            });
+        }
+        std::thread::sleep(pause.min(time_left()?));
+        pause = (pause * 3 / 2).min(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,25 @@
+//! Turns the signals that would end handrail into a request that it can honour between steps.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+static ASKED_TO_STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+pub fn defer() {
+    ASKED_TO_STOP.get_or_init(|| {
+        let flag = Arc::default();
+        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+            signal_hook::flag::register(signal, Arc::clone(&flag))
+                .expect("these signals can be caught");
+        }
+        flag
+    });
+}
+
+pub fn asked_to_stop() -> bool {
+    ASKED_TO_STOP
+        .get()
+        .is_some_and(|flag| flag.load(Ordering::Relaxed))
+}

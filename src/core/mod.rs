@@ -1,0 +1,24 @@
+//! Everything but the command line. Nothing here prints.
+
+pub mod host;
+pub mod netfilter;
+pub mod ops;
+pub mod pipeline;
+pub mod problem;
+pub mod safeguard;
+pub mod safety;
+pub mod settings;
+pub mod shell;
+pub mod step;
+pub mod store;
+pub mod text;
+
+/// Property tests see the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

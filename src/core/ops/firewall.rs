@@ -1,0 +1,271 @@
+//! Plans changes to iptables' rules, policies and chains.
+
+use anyhow::{Result, bail};
+
+use crate::core::host::files;
+use crate::core::netfilter::Family;
+use crate::core::netfilter::iptables::{ChainName, Policy, RuleFlags, RuleSpec, Table, target};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::safety::BlockerCode;
+use crate::core::step::Step;
+use crate::core::step::iptables::{ChainPath, ChainRule, Edit, Position};
+use crate::core::store::Journal;
+
+/// A checked request to change one chain.
+pub struct FirewallChange {
+    family: Family,
+    table: Table,
+    chain: ChainName,
+    action: Action,
+}
+
+enum Action {
+    Add(Vec<RuleSpec>, Position),
+    Delete(Vec<RuleSpec>),
+    DeleteNumber(usize),
+    Policy(Policy),
+    CreateChain,
+    DeleteChain,
+}
+
+/// The chain that a command names.
+pub struct NamedChain {
+    pub ipv6: bool,
+    pub table: Table,
+    pub chain: ChainName,
+}
+
+impl NamedChain {
+    pub fn add(self, flags: RuleFlags, position: Position) -> Result<FirewallChange> {
+        self.with_rules(flags, |specs| Action::Add(specs, position))
+    }
+
+    pub fn delete(self, flags: RuleFlags) -> Result<FirewallChange> {
+        self.with_rules(flags, Action::Delete)
+    }
+
+    pub fn delete_number(self, number: usize) -> Result<FirewallChange> {
+        self.with(Action::DeleteNumber(number))
+    }
+
+    pub fn set_policy(self, policy: Policy) -> Result<FirewallChange> {
+        let Self { table, chain, .. } = &self;
+        if !table.has_built_in(chain.as_str()) {
+            let hint = format!(
+                "those of the {table} table are {}",
+                table.built_in_chains().join(", ")
+            );
+            bail!(
+                Problem::invalid(format!("{chain} has no policy: only built-in chains do"))
+                    .hint(hint)
+            );
+        }
+        if *table == Table::Nat && policy == Policy::Drop {
+            bail!(
+                Problem::invalid("the nat table can't DROP")
+                    .hint("filter in the filter table: leave out -t")
+            );
+        }
+        self.with(Action::Policy(policy))
+    }
+
+    pub fn create_chain(self) -> Result<FirewallChange> {
+        self.require_own_name()?.with(Action::CreateChain)
+    }
+
+    pub fn delete_chain(self) -> Result<FirewallChange> {
+        self.require_own_name()?.with(Action::DeleteChain)
+    }
+
+    fn require_own_name(self) -> Result<Self> {
+        if self.chain.is_hook() || target::is_built_in(self.chain.as_str()) {
+            bail!(
+                Problem::invalid(format!("{} is built into iptables", self.chain))
+                    .hint("name a chain of your own")
+            );
+        }
+        Ok(self)
+    }
+
+    fn with_rules(
+        self,
+        flags: RuleFlags,
+        action: impl FnOnce(Vec<RuleSpec>) -> Action,
+    ) -> Result<FirewallChange> {
+        let specs = flags.check(self.ipv6, &files::services())?;
+        let ipv6 = specs.iter().any(|spec| spec.family == Family::V6);
+        Self { ipv6, ..self }.with(action(specs))
+    }
+
+    fn with(self, action: Action) -> Result<FirewallChange> {
+        let Self { ipv6, table, chain } = self;
+        if chain.is_hook() && !table.has_built_in(chain.as_str()) {
+            let hint = format!(
+                "it has {}; pick another table with -t",
+                table.built_in_chains().join(", ")
+            );
+            bail!(Problem::invalid(format!("the {table} table has no chain {chain}")).hint(hint));
+        }
+        Ok(FirewallChange {
+            family: if ipv6 { Family::V6 } else { Family::V4 },
+            table,
+            chain,
+            action,
+        })
+    }
+}
+
+impl Planner for FirewallChange {
+    fn name(&self) -> &'static str {
+        match self.action {
+            Action::Add(..) => "firewall add",
+            Action::Delete(_) | Action::DeleteNumber(_) => "firewall delete",
+            Action::Policy(_) => "firewall policy",
+            Action::CreateChain => "firewall chain create",
+            Action::DeleteChain => "firewall chain delete",
+        }
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let at = ChainPath {
+            tool: plan.view().host.default_tool(self.family),
+            table: self.table,
+            chain: self.chain.clone(),
+        };
+        let edit = match &self.action {
+            Action::Add(specs, position) => {
+                return specs
+                    .iter()
+                    .try_for_each(|spec| add(plan, &at, spec, *position));
+            }
+            Action::Delete(specs) => {
+                return specs.iter().try_for_each(|spec| delete(plan, &at, spec));
+            }
+            Action::DeleteNumber(number) => return delete_number(plan, &at, *number),
+            Action::Policy(to) => Edit::Policy {
+                from: None,
+                to: *to,
+            },
+            Action::CreateChain => Edit::CreateChain,
+            Action::DeleteChain => Edit::DeleteChain,
+        };
+        plan.push(at.step(edit))?;
+        Ok(())
+    }
+}
+
+fn add(plan: &mut Plan, at: &ChainPath, spec: &RuleSpec, position: Position) -> Result<()> {
+    let (rule, is_certain) = read_as_iptables_would(plan, at, spec)?;
+    if !is_certain {
+        plan.safety.unchecked.push(
+            "whether iptables accepts this rule: it could not be tried in a scratch namespace"
+                .into(),
+        );
+    }
+    if rule.entry.rule.target().is_none() {
+        plan.safety
+            .warnings
+            .push("the rule has no target (-j), so it neither accepts nor drops".into());
+    }
+    plan.push(at.step(Edit::Insert { rule, position }))?;
+    Ok(())
+}
+
+fn delete(plan: &mut Plan, at: &ChainPath, spec: &RuleSpec) -> Result<()> {
+    let (rule, is_certain) = read_as_iptables_would(plan, at, spec)?;
+    let was_there = plan
+        .push(at.step(Edit::Delete { rule: rule.clone() }))?
+        .is_some();
+    let Ok(Some(chain)) = at.read(plan.view()) else {
+        return Ok(());
+    };
+
+    if !was_there
+        && !is_certain
+        && plan
+            .view()
+            .host
+            .iptables_finds(at.tool, at.table, &at.chain, &rule.spelled)
+    {
+        let hint = format!(
+            "delete it by its number, from: handrail firewall list {}{}",
+            at.chain,
+            at.flags()
+        );
+        bail!(
+            Problem::invalid(format!("{at} has this rule, but lists it in other words")).hint(hint)
+        );
+    }
+    // Whoever deletes a rule expects its effect to end, so say what may keep it alive.
+    let wanted: Vec<_> = rule.entry.rule.clauses().collect();
+    for (number, entry) in (1..).zip(&chain.entries) {
+        if entry.rule == rule.entry.rule {
+            plan.safety
+                .warnings
+                .push(format!("an identical rule stays in {at}, as rule {number}"));
+        } else if !was_there
+            && wanted
+                .iter()
+                .all(|clause| entry.rule.clauses().any(|other| other == *clause))
+        {
+            plan.note(format!("rule {number} is similar: {}", entry.rule));
+        }
+    }
+    Ok(())
+}
+
+fn delete_number(plan: &mut Plan, at: &ChainPath, number: usize) -> Result<()> {
+    let host = plan.view().host;
+    let Some(Step::Iptables(step)) = plan.push(at.step(Edit::DeleteNumber(number)))? else {
+        return Ok(());
+    };
+    // Undo types the listed words back in, so they have to mean the same rule.
+    let comes_back =
+        |rule: &ChainRule| match host.rehearse_rule(at.tool, at.table, &at.chain, &rule.spelled) {
+            Ok(listed) => listed.is_none_or(|listed| listed == rule.entry.rule),
+            Err(_) => false,
+        };
+    if step.rule().is_some_and(|rule| !comes_back(rule)) {
+        let message = format!(
+            "iptables can't read back its own listing of rule {number}, so an undo would not restore it"
+        );
+        plan.safety.block(
+            BlockerCode::INEXACT_UNDO,
+            message,
+            "to delete it anyway, use --force=inexact_undo",
+        );
+    }
+    Ok(())
+}
+
+/// The rule with the words that iptables will list it in, and whether those are certain.
+fn read_as_iptables_would(
+    plan: &Plan,
+    at: &ChainPath,
+    spec: &RuleSpec,
+) -> Result<(ChainRule, bool)> {
+    let dump = plan.view().iptables(at.tool).ok();
+    let is_chain = |name: &str| {
+        dump.as_ref()
+            .is_some_and(|dump| dump.chain(at.table, name).is_some())
+    };
+    let spec = spec.clone().for_chain(at.table, &at.chain, is_chain)?;
+    let spelled = spec.spelled();
+    let certain = match spec.listing_is_certain(at.table) {
+        true => Some(spec.listed()),
+        false => plan
+            .view()
+            .host
+            .rehearse_rule(at.tool, at.table, &at.chain, &spelled)?,
+    };
+    let is_certain = certain.is_some();
+    Ok((
+        ChainRule {
+            spelled,
+            entry: certain.unwrap_or_else(|| spec.listed()).into(),
+            place: None,
+        },
+        is_certain,
+    ))
+}

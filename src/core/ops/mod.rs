@@ -1,0 +1,4 @@
+//! Planners: one for each thing that a user can ask for.
+
+pub mod firewall;
+pub mod rollback;

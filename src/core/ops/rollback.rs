@@ -1,0 +1,66 @@
+//! Plans taking recorded operations back.
+
+use anyhow::Result;
+
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::settings::SessionId;
+use crate::core::store::{Journal, Operation};
+
+pub enum Rollback {
+    /// By its id, or the start of it.
+    Operation(String),
+    /// By its id, or the start of it.
+    Session(String),
+    ThisSession(SessionId),
+    Last(SessionId),
+}
+
+impl Planner for Rollback {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Operation(_) => "rollback operation",
+            Self::Session(_) | Self::ThisSession(_) => "rollback session",
+            Self::Last(_) => "rollback last",
+        }
+    }
+
+    fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
+        let named = match self {
+            Self::Operation(id) => vec![journal.find_operation(id)?],
+            Self::Session(id) => journal.undoable_in(&journal.find_session(id)?)?,
+            Self::ThisSession(session) => journal.undoable_in(session.as_str())?,
+            Self::Last(session) => journal
+                .last_change_in(session.as_str())?
+                .into_iter()
+                .collect(),
+        };
+        let Some(oldest) = named.last() else {
+            let which = if matches!(self, Self::Session(_)) {
+                "that"
+            } else {
+                "this"
+            };
+            plan.note(format!("{which} session has no change to undo"));
+            return Ok(());
+        };
+        let renames = journal.renames_since(&oldest.id)?;
+        for operation in &named {
+            match why_not(operation) {
+                None => plan.undo(operation, &renames),
+                Some(reason) => plan.note(format!("operation {} {reason}", operation.short_id())),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn why_not(operation: &Operation) -> Option<String> {
+    match &operation.rolled_back_by {
+        Some(_) => Some("is already rolled back".into()),
+        None if operation.can_be_rolled_back() => None,
+        None => Some(format!(
+            "has nothing to undo: its status is {}",
+            operation.status.name()
+        )),
+    }
+}

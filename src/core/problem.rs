@@ -1,0 +1,71 @@
+//! Errors as a user meets them: a stable code, the cause, and the way out.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The exit codes that scripts rely on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    #[default]
+    Failed = 1,
+    BadInput = 2,
+    Blocked = 3,
+    NotConfirmed = 4,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub code: String,
+    pub message: String,
+    pub hint: Option<String>,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+impl Problem {
+    pub fn new(exit: Exit, code: &str, message: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            message: message.into(),
+            hint: None,
+            exit,
+        }
+    }
+
+    pub fn failed(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Exit::Failed, code, message)
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Exit::BadInput, "invalid_input", message)
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+}
+
+impl From<&anyhow::Error> for Problem {
+    /// Keeps the code and hint of a problem inside `error`, and all the context around it.
+    fn from(error: &anyhow::Error) -> Self {
+        let message = format!("{error:#}");
+        match error.downcast_ref::<Self>() {
+            Some(problem) => Self {
+                message,
+                ..problem.clone()
+            },
+            None => Self::failed("failed", message),
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Problem {}

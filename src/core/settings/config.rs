@@ -1,0 +1,136 @@
+//! Standing choices, from `config.toml`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::truth;
+use crate::core::host::files::{self, MIB};
+use crate::core::host::trust;
+use crate::core::problem::Problem;
+use crate::core::text::quoted;
+
+pub const SYSTEM: &str = "/etc/handrail/config.toml";
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Config {
+    pub dry_run: Option<bool>,
+}
+
+pub fn path_in(config_folder: &Path) -> PathBuf {
+    config_folder.join("handrail/config.toml")
+}
+
+impl Config {
+    /// Reads a config that root may act on.
+    pub fn trusted(path: &Path) -> Result<Self> {
+        if path.exists() {
+            trust::require_root_only(path, "config")?;
+        }
+        Ok(Self::read(path)?)
+    }
+
+    /// A missing file is an empty config, and so is one in a folder that is closed to this user.
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let in_file = |problem: Problem| Problem {
+            message: format!("{}: {problem}", path.display()),
+            ..problem
+        };
+        match files::read_text(path, MIB) {
+            Ok(text) => Self::parse(&text.unwrap_or_default()).map_err(in_file),
+            Err(_) if !path.exists() => Ok(Self::default()),
+            Err(error) => Err(in_file(
+                Problem::invalid(error.to_string())
+                    .hint("make it a readable text file, or remove it"),
+            )),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self, Problem> {
+        let text = with_lower_case_booleans(text);
+        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let line = error
+                .span()
+                .map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            Problem::invalid(format!("line {line}: {}", error.message()))
+                .hint("the file is TOML, with lines like: dry_run = true")
+        })?;
+        let mut config = Self::default();
+        for (key, value) in table {
+            match key.to_ascii_lowercase().replace('-', "_").as_str() {
+                "dry_run" if config.dry_run.is_some() => {
+                    return Err(
+                        Problem::invalid("dry_run is set twice").hint("keep one of the two")
+                    );
+                }
+                "dry_run" => {
+                    let word = value.as_str().map_or_else(|| value.to_string(), Into::into);
+                    config.dry_run = Some(truth(&word, "dry_run")?);
+                }
+                // A misspelt dry_run must not mean a live change.
+                _ => {
+                    return Err(
+                        Problem::invalid(format!("{} is not a setting", quoted(&key)))
+                            .hint("the only setting is dry_run"),
+                    );
+                }
+            }
+        }
+        Ok(config)
+    }
+}
+
+/// TOML knows only `true`, but people write `True`.
+fn with_lower_case_booleans(text: &str) -> String {
+    let lines = text.lines().map(|line| {
+        let value = line
+            .split_once('=')
+            .and_then(|(_, value)| value.split('#').next())
+            .map(str::trim);
+        match value.is_some_and(|value| {
+            ["true", "false"]
+                .iter()
+                .any(|word| value.eq_ignore_ascii_case(word))
+        }) {
+            true => line.to_ascii_lowercase(),
+            false => line.into(),
+        }
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn everyday_spellings_read_alike() {
+        for text in [
+            "dry_run = true",
+            "  Dry-Run=True  # always\r\n",
+            "# mine\n\ndry_run = \" yes\"\n",
+            "DRY_RUN = 1",
+        ] {
+            assert_eq!(
+                Config::parse(text),
+                Ok(Config {
+                    dry_run: Some(true)
+                }),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_could_be_a_mistyped_dry_run_is_refused() {
+        for text in [
+            "dryrun = true",
+            "dry_run = ture",
+            "dry_run = 2",
+            "[general]\ndry_run = true",
+            "dry_run = true\nDRY_RUN = false",
+        ] {
+            assert!(Config::parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The choices that hold for one run: from flags, the environment, sudo's caller and the config.
+
+mod config;
+mod dry_run;
+mod session;
+
+pub use dry_run::DryRun;
+pub use session::SessionId;
+
+use anyhow::{Context, Result};
+
+use crate::core::host::lineage::Lineage;
+use crate::core::host::user;
+use crate::core::problem::Problem;
+
+/// The environments that sudo stripped: its own process still holds its caller's.
+fn callers_environments(lineage: &Lineage) -> Result<Vec<Environment>> {
+    let sudos = lineage.sudos().filter(|_| user::is_root());
+    sudos
+        .map(|sudo| {
+            sudo.environment()
+                .map(Environment)
+                .context("can't read the environment that sudo was given")
+        })
+        .collect()
+}
+
+struct Environment(Vec<(String, String)>);
+
+impl Environment {
+    fn own() -> Self {
+        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+        Self(
+            std::env::vars_os()
+                .map(|(name, value)| (text(name), text(value)))
+                .collect(),
+        )
+    }
+
+    /// An empty variable counts as unset.
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.trim())
+            .filter(|value| !value.is_empty())
+    }
+}
+
+fn truth(value: &str, source: &str) -> Result<bool, Problem> {
+    match value.trim().to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "0" | "false" | "no" | "off" => Ok(false),
+        _ => Err(Problem::invalid(format!(
+            "{source} is {}, which is neither true nor false",
+            crate::core::text::quoted(value)
+        ))
+        .hint("set it to true or false (1, yes and on, or 0, no and off, do too)")),
+    }
+}

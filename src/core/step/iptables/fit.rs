@@ -1,0 +1,175 @@
+//! Fits an iptables step to the rules as they are now, which others may have changed.
+
+use super::{ChainRule, Edit, IptablesStep, Position};
+use crate::core::netfilter::iptables::{Chain, Dump, Entry, Place, Rule, could_override};
+use crate::core::problem::Problem;
+use crate::core::step::{Fit, View};
+use crate::core::text::count;
+
+impl IptablesStep {
+    pub(in crate::core::step) fn fit(&self, view: &View) -> Fit {
+        let at = &self.at;
+        let dump = match view.iptables_with(at.tool, at.table) {
+            Ok(dump) => dump,
+            Err(problem) => return Fit::Unseen(problem),
+        };
+        match (&self.edit, dump.chain(at.table, at.chain.as_str())) {
+            (Edit::CreateChain, None) => Fit::Needed(at.step(Edit::CreateChain)),
+            (Edit::CreateChain, Some(_)) => Fit::InEffect(format!("the chain {at} already exists")),
+            (Edit::DeleteChain, None) => Fit::InEffect(format!("there is no chain {at}")),
+            (Edit::Delete { rule }, None) if rule.place.is_some() => {
+                Fit::InEffect(format!("{at} is gone, and its rules with it"))
+            }
+            (_, None) => Fit::Conflict(at.no_such_chain(&dump, at.chain.as_str())),
+
+            (Edit::DeleteChain, Some(chain)) => self.fit_delete_chain(chain, &dump),
+            (Edit::Policy { to, .. }, Some(chain)) if chain.policy == Some(*to) => {
+                Fit::InEffect(format!("the policy of {at} is already {to}"))
+            }
+            (Edit::Policy { to, .. }, Some(chain)) => Fit::Needed(at.step(Edit::Policy {
+                from: chain.policy,
+                to: *to,
+            })),
+            (Edit::Insert { rule, position }, Some(chain)) => match rule.entry.rule.target() {
+                Some(name)
+                    if rule.entry.rule.jumps_to_a_chain()
+                        && dump.chain(at.table, name).is_none() =>
+                {
+                    Fit::Conflict(at.no_such_chain(&dump, name))
+                }
+                _ => self.fit_insert(rule, *position, &chain.entries),
+            },
+            (Edit::Delete { rule }, Some(chain)) => self.fit_delete(rule, chain),
+            (&Edit::DeleteNumber(number), Some(Chain { entries, .. })) => {
+                match entries.get(number - 1) {
+                    Some(entry) => self.deleting(number - 1, &entry.rule, entries),
+                    None => Fit::Conflict(
+                        self.out_of_range(entries, &format!("there is no rule {number}")),
+                    ),
+                }
+            }
+        }
+    }
+
+    fn fit_insert(&self, rule: &ChainRule, position: Position, chain: &[Entry]) -> Fit {
+        let index = match (position, &rule.place) {
+            (Position::Number(number), None) if number > chain.len() + 1 => {
+                return Fit::Conflict(
+                    self.out_of_range(chain, &format!("position {number} is past its end")),
+                );
+            }
+            (Position::Number(number), None) => number - 1,
+            (Position::Number(_) | Position::Back, Some(place)) => place.gap(chain),
+            (Position::Last, _) => chain.len(),
+            (Position::First | Position::Back, _) => 0,
+        };
+        let already_there = match (position, &rule.place) {
+            (Position::Back, Some(place)) => chain
+                .iter()
+                .position(|entry| entry.id.is_some() && *entry == rule.entry)
+                .or_else(|| place.stand_in(&rule.entry, chain)),
+            _ => chain
+                .iter()
+                .position(|entry| entry.rule == rule.entry.rule)
+                .filter(|&index| {
+                    !chain[..index]
+                        .iter()
+                        .any(|earlier| could_override(&earlier.rule, &rule.entry.rule))
+                }),
+        };
+        if let Some(index) = already_there {
+            return Fit::InEffect(format!(
+                "rule {} of {} is already {}",
+                index + 1,
+                self.at,
+                rule.spelled
+            ));
+        }
+        let place = Some(Place::between(
+            &chain[..index],
+            &rule.entry,
+            &chain[index..],
+        ));
+        Fit::Needed(self.at.step(Edit::Insert {
+            rule: ChainRule {
+                place,
+                ..rule.clone()
+            },
+            position,
+        }))
+    }
+
+    fn fit_delete(
+        &self,
+        rule: &ChainRule,
+        Chain {
+            entries: chain,
+            epoch,
+            ..
+        }: &Chain,
+    ) -> Fit {
+        let wanted = &rule.entry;
+        // While a table lives, ids tell for certain; after a reload, only words and neighbours do.
+        let ids_hold = wanted.id.is_some_and(|id| *epoch == Some(id.epoch));
+        let by_id = wanted
+            .id
+            .and_then(|_| chain.iter().position(|entry| entry == wanted));
+        let found = match &rule.place {
+            None => chain.iter().position(|entry| entry.rule == wanted.rule),
+            Some(_) if ids_hold || by_id.is_some() => by_id,
+            Some(place) => place.find(wanted, chain),
+        };
+        if let Some(index) = found {
+            return self.deleting(index, &rule.spelled, chain);
+        }
+        let (at, words) = (&self.at, &rule.spelled);
+        Fit::InEffect(match (&rule.place, rule.copies_in(chain)) {
+            (None, _) => format!("{at} has no rule {words}"),
+            (_, 0) => format!("the rule {words} is already gone from {at}"),
+            (..) => format!(
+                "the rule {words} is already gone from {at}; an identical one that isn't handrail's is left alone"
+            ),
+        })
+    }
+
+    fn deleting(&self, index: usize, spelled: &Rule, chain: &[Entry]) -> Fit {
+        let rule = ChainRule {
+            spelled: spelled.clone(),
+            entry: chain[index].clone(),
+            place: Some(Place::of(index, chain)),
+        };
+        Fit::Needed(self.at.step(Edit::Delete { rule }))
+    }
+
+    fn fit_delete_chain(&self, chain: &Chain, dump: &Dump) -> Fit {
+        let at = &self.at;
+        let (obstacle, holder) = match dump.callers(at.table, at.chain.as_str()).first() {
+            Some(caller) => (format!("a rule in {caller} jumps to it"), *caller),
+            None if chain.entries.is_empty() => return Fit::Needed(at.step(Edit::DeleteChain)),
+            None => (
+                format!("it holds {}", count(chain.entries.len(), "rule")),
+                at.chain.as_str(),
+            ),
+        };
+        let hint = format!(
+            "delete those rules first; to see them: handrail firewall list {holder}{}",
+            at.flags()
+        );
+        Fit::Conflict(
+            Problem::invalid(format!("the chain {at} can't be deleted: {obstacle}")).hint(hint),
+        )
+    }
+
+    fn out_of_range(&self, chain: &[Entry], so: &str) -> Problem {
+        Problem::invalid(format!(
+            "{} has {}, so {so}",
+            self.at,
+            count(chain.len(), "rule")
+        ))
+        .hint(format!(
+            "to see the numbers: handrail firewall list {}{}",
+            self.at.chain,
+            self.at.flags()
+        ))
+    }
+}

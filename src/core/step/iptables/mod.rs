@@ -1,0 +1,350 @@
+//! One iptables command on one chain: doing it, undoing it, and the words for both.
+
+mod fit;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Description, View};
+use crate::core::host::Host;
+use crate::core::netfilter::Family;
+use crate::core::netfilter::iptables::{
+    Chain, ChainName, Dump, Entry, Place, Policy, Rule, Table, Tool,
+};
+use crate::core::problem::Problem;
+use crate::core::shell;
+use crate::core::text::quoted;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IptablesStep {
+    #[serde(flatten)]
+    pub at: ChainPath,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChainPath {
+    #[serde(flatten)]
+    pub tool: Tool,
+    pub table: Table,
+    pub chain: ChainName,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    Insert {
+        rule: ChainRule,
+        position: Position,
+    },
+    Delete {
+        rule: ChainRule,
+    },
+    /// Whichever rule has this number. Fitting it to readable rules makes it a `Delete`.
+    DeleteNumber(usize),
+    Policy {
+        from: Option<Policy>,
+        to: Policy,
+    },
+    CreateChain,
+    DeleteChain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    First,
+    Last,
+    Number(usize),
+    /// Between the neighbours that it was deleted from.
+    Back,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChainRule {
+    /// The words that iptables is given.
+    pub spelled: Rule,
+    /// The rule as iptables lists it.
+    pub entry: Entry,
+    /// Unknown until the step has been fitted to readable rules.
+    pub place: Option<Place>,
+}
+
+impl std::fmt::Display for ChainPath {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}/{}", self.tool.family, self.table, self.chain)
+    }
+}
+
+impl ChainPath {
+    pub fn step(&self, edit: Edit) -> super::Step {
+        super::Step::Iptables(IptablesStep {
+            at: self.clone(),
+            edit,
+        })
+    }
+
+    /// `None` if the chain doesn't exist.
+    pub fn read(&self, view: &View) -> Result<Option<Chain>, Problem> {
+        Ok(view
+            .iptables_with(self.tool, self.table)?
+            .chain(self.table, self.chain.as_str())
+            .cloned())
+    }
+
+    /// The error for a chain `name` that this table lacks.
+    pub fn no_such_chain(&self, dump: &Dump, name: &str) -> Problem {
+        let other_case = dump
+            .chains(self.table)
+            .into_iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(name));
+        let hint = match other_case {
+            Some((other, _)) => {
+                format!("chain names keep their letter case: did you mean {other}?")
+            }
+            None if Table::Mangle.has_built_in(name) => "pick the table that has it with -t".into(),
+            None => format!(
+                "check the name, or create it: handrail firewall chain create {}{}",
+                shell::quote(name),
+                self.flags()
+            ),
+        };
+        let what = if name == self.chain.as_str() {
+            "chain"
+        } else {
+            "target or chain"
+        };
+        let message = format!(
+            "there is no {what} {} in the {} {} table",
+            quoted(name),
+            self.tool.family,
+            self.table
+        );
+        Problem::invalid(message).hint(hint)
+    }
+
+    /// The flags that point a firewall command at this table, each after a space.
+    pub fn flags(&self) -> String {
+        let family = if self.tool.family == Family::V6 {
+            " -6"
+        } else {
+            ""
+        };
+        match self.table {
+            Table::Filter => family.into(),
+            table => format!("{family} -t {table}"),
+        }
+    }
+}
+
+impl IptablesStep {
+    pub fn rule(&self) -> Option<&ChainRule> {
+        match &self.edit {
+            Edit::Insert { rule, .. } | Edit::Delete { rule } => Some(rule),
+            _ => None,
+        }
+    }
+
+    pub(super) fn rule_mut(&mut self) -> Option<&mut ChainRule> {
+        match &mut self.edit {
+            Edit::Insert { rule, .. } | Edit::Delete { rule } => Some(rule),
+            _ => None,
+        }
+    }
+
+    /// The rule's number once inserted, or before it is deleted.
+    fn number(&self) -> Option<usize> {
+        match (&self.edit, self.rule().and_then(|rule| rule.place.as_ref())) {
+            (_, Some(place)) => Some(place.number),
+            (
+                Edit::DeleteNumber(number)
+                | Edit::Insert {
+                    position: Position::Number(number),
+                    ..
+                },
+                _,
+            ) => Some(*number),
+            _ => None,
+        }
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let number = self.number().map(|number| number.to_string());
+        let (command, operand, rule) = match &self.edit {
+            Edit::Insert {
+                rule,
+                position: Position::Last,
+            } => ("-A", None, Some(rule)),
+            Edit::Insert { rule, .. } => ("-I", number.filter(|number| number != "1"), Some(rule)),
+            // Words stay right while others change the chain, and numbers don't.
+            Edit::Delete { rule } if !rule.needs_its_number() => ("-D", None, Some(rule)),
+            Edit::Delete { .. } | Edit::DeleteNumber(_) => ("-D", number, None),
+            Edit::Policy { to, .. } => ("-P", Some(to.to_string()), None),
+            Edit::CreateChain => ("-N", None, None),
+            Edit::DeleteChain => ("-X", None, None),
+        };
+        let head = ["-t", self.at.table.name(), command, self.at.chain.as_str()].map(String::from);
+        head.into_iter()
+            .chain(operand)
+            .chain(
+                rule.into_iter()
+                    .flat_map(|rule| rule.spelled.words().to_vec()),
+            )
+            .collect()
+    }
+
+    pub(super) fn describe(&self, host: &Host) -> Description {
+        let at = &self.at;
+        let numbered = self
+            .number()
+            .map_or("a rule".into(), |number| format!("rule {number}"));
+        let listed = self.rule().map(|rule| rule.entry.rule.to_string());
+        let chain = Some(format!("chain {}", at.chain));
+        let (summary, before, after) = match &self.edit {
+            Edit::Insert { rule, .. } => (
+                format!("add {numbered} to {at}: {}", rule.spelled),
+                None,
+                listed,
+            ),
+            Edit::Delete { rule } => (
+                format!("delete {numbered} from {at}: {}", rule.spelled),
+                listed,
+                None,
+            ),
+            Edit::DeleteNumber(_) => (format!("delete {numbered} from {at}"), None, None),
+            Edit::Policy { from, to } => (
+                format!("set the policy of {at} to {to}"),
+                from.map(|from| from.to_string()),
+                Some(to.to_string()),
+            ),
+            Edit::CreateChain => (format!("create the chain {at}"), None, chain),
+            Edit::DeleteChain => (format!("delete the chain {at}"), chain, None),
+        };
+        let command = format!(
+            "sudo {} {}",
+            host.iptables_name(at.tool),
+            shell::join(self.arguments())
+        );
+        Description {
+            summary,
+            command,
+            target: at.to_string(),
+            before,
+            after,
+        }
+    }
+
+    pub(super) fn inverse(&self) -> Option<Self> {
+        let edit = match self.edit.clone() {
+            Edit::Insert { rule, .. } => Edit::Delete { rule },
+            Edit::Delete { rule } => rule.place.is_some().then_some(Edit::Insert {
+                rule,
+                position: Position::Back,
+            })?,
+            Edit::DeleteNumber(_) => return None,
+            Edit::Policy { from, to } => Edit::Policy {
+                from: Some(to),
+                to: from?,
+            },
+            Edit::CreateChain => Edit::DeleteChain,
+            Edit::DeleteChain => Edit::CreateChain,
+        };
+        Some(Self {
+            at: self.at.clone(),
+            edit,
+        })
+    }
+
+    pub(super) fn predict(&self, view: &mut View) {
+        let Some(dump) = view.iptables_mut(self.at.tool) else {
+            return;
+        };
+        let chains = dump.table_mut(self.at.table);
+        let name = self.at.chain.as_str();
+        match (&self.edit, chains.get_mut(name), self.number()) {
+            (Edit::Insert { rule, .. }, Some(chain), Some(number)) => {
+                chain.entries.insert(number - 1, rule.entry.clone())
+            }
+            (Edit::Delete { .. }, Some(chain), Some(number)) => {
+                drop(chain.entries.remove(number - 1))
+            }
+            (Edit::Policy { to, .. }, Some(chain), _) => chain.policy = Some(*to),
+            (Edit::CreateChain, ..) => drop(chains.insert(name.into(), Chain::default())),
+            (Edit::DeleteChain, ..) => drop(chains.shift_remove(name)),
+            _ => {}
+        }
+    }
+
+    pub(super) fn apply(&self, host: &Host) -> Result<(), Problem> {
+        host.run_iptables(self.at.tool, &self.arguments())
+    }
+
+    pub(super) fn is_untouched(&self, before: &View, after: &View) -> bool {
+        matches!((self.at.read(before), self.at.read(after)), (Ok(before), Ok(after)) if before == after)
+    }
+
+    pub(super) fn verify(&self, before: &View, after: &View) -> Result<Self, Problem> {
+        let mut done = self.clone();
+        let holds = match (&mut done.edit, self.at.read(before)?, self.at.read(after)?) {
+            (Edit::Insert { rule, .. }, Some(old), Some(new)) => rule
+                .find_added(&old.entries, &new.entries)
+                .is_some_and(|index| {
+                    rule.entry = new.entries[index].clone();
+                    rule.place = Some(Place::of(index, &new.entries));
+                    true
+                }),
+            (Edit::Delete { rule }, Some(old), Some(new)) => {
+                match old.epoch.is_some() && old.epoch == new.epoch {
+                    true => !new.entries.contains(&rule.entry),
+                    false => rule.copies_in(&new.entries) < rule.copies_in(&old.entries),
+                }
+            }
+            (Edit::Policy { to, .. }, _, Some(new)) => new.policy == Some(*to),
+            (Edit::CreateChain, _, new) => new.is_some(),
+            (Edit::DeleteChain, _, new) => new.is_none(),
+            _ => false,
+        };
+        holds.then_some(done).ok_or_else(|| {
+            Problem::failed(
+                "verification_failed",
+                format!(
+                    "iptables reported success, but {} doesn't show the change",
+                    self.at
+                ),
+            )
+            .hint("another program may be rewriting the firewall; stop it and try again")
+        })
+    }
+}
+
+impl ChainRule {
+    fn needs_its_number(&self) -> bool {
+        self.place
+            .as_ref()
+            .is_some_and(|place| place.has_earlier_twin || !self.entry.rule.is_found_by_its_words())
+    }
+
+    fn copies_in(&self, chain: &[Entry]) -> usize {
+        chain
+            .iter()
+            .filter(|entry| entry.rule == self.entry.rule)
+            .count()
+    }
+
+    /// Where this rule landed when the chain went from `old` to `new`.
+    fn find_added(&self, old: &[Entry], new: &[Entry]) -> Option<usize> {
+        let place = self.place.as_ref()?;
+        let index = place.number - 1;
+        // The one new rule is ours, even if iptables lists it in other words than were foreseen.
+        if new.len() == old.len() + 1
+            && new[..index] == old[..index]
+            && new[index + 1..] == old[index..]
+        {
+            return Some(index);
+        }
+        // Someone else changed the chain in the same moment.
+        let is_new = |entry: &Entry| entry.rule == self.entry.rule && !old.contains(entry);
+        let by_neighbours =
+            || (self.copies_in(new) > self.copies_in(old)).then(|| place.find(&self.entry, new))?;
+        by_neighbours().or_else(|| new.iter().position(is_new))
+    }
+}

@@ -1,0 +1,72 @@
+//! Makes changes to one target take turns.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::StateFolder;
+use crate::core::host::{Host, signals, user};
+use crate::core::problem::Problem;
+
+/// Not in the state folder: processes with different journals still share the host.
+const ROOTS_FOLDER: &str = "/run/handrail";
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Held until dropped, or until the process ends in any way.
+pub struct TargetLock {
+    _file: File,
+}
+
+impl TargetLock {
+    /// Calls `on_long_wait` once if the lock doesn't come within a second.
+    pub fn take(host: &Host, state: &StateFolder, on_long_wait: impl FnOnce()) -> Result<Self> {
+        let folder = if user::is_root() {
+            Path::new(ROOTS_FOLDER)
+        } else {
+            state.path()
+        };
+        let path = folder.join(format!("net-{}.lock", host.namespace()));
+        let file = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)
+            .and_then(|()| {
+                File::options()
+                    .append(true)
+                    .create(true)
+                    .mode(0o600)
+                    .open(&path)
+            })
+            .with_context(|| format!("can't open the lock {}", path.display()))?;
+
+        let started = Instant::now();
+        let mut on_long_wait = Some(on_long_wait);
+        // Polled, so that Ctrl-C ends the wait.
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { _file: file }),
+                Err(TryLockError::WouldBlock)
+                    if started.elapsed() < PATIENCE && !signals::asked_to_stop() => {}
+                Err(TryLockError::WouldBlock) => bail!(
+                    Problem::failed("busy", "another handrail is still changing this host").hint(
+                        format!(
+                            "try again when it is done; to see which: fuser {}",
+                            path.display()
+                        )
+                    )
+                ),
+                Err(TryLockError::Error(error)) => {
+                    return Err(error).with_context(|| format!("can't lock {}", path.display()));
+                }
+            }
+            if let Some(tell) = on_long_wait.take_if(|_| started.elapsed() > Duration::from_secs(1))
+            {
+                tell();
+            }
+            std::thread::sleep(Duration::from_millis(3));
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! An operation on record: the events that the journal holds, and the state that they add up to.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::core::host::Host;
+use crate::core::netfilter::iptables::RuleId;
+use crate::core::problem::Problem;
+use crate::core::safety::Safety;
+use crate::core::step::{Description, Step};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Begun, with no end on record.
+    Running,
+    Previewed,
+    Applied,
+    Unchanged,
+    Blocked,
+    Declined,
+    Partial,
+    Failed,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Previewed => "previewed",
+            Self::Applied => "applied",
+            Self::Unchanged => "unchanged",
+            Self::Blocked => "blocked",
+            Self::Declined => "declined",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+        }
+    }
+
+    /// Whether an operation that ended so left something to roll back.
+    pub fn left_changes(self) -> bool {
+        matches!(self, Self::Applied | Self::Partial)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    NotRun,
+    Applied,
+    /// It was already so when its turn came.
+    Skipped,
+    Failed,
+    /// Applied, then taken back because the operation failed.
+    Undone,
+    /// Applied, and it could not be taken back.
+    UndoFailed,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotRun => "not run",
+            Self::Applied => "applied",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+            Self::Undone => "undone",
+            Self::UndoFailed => "undo failed",
+        }
+    }
+
+    pub fn is_in_effect(self) -> bool {
+        matches!(self, Self::Applied | Self::UndoFailed)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepRecord {
+    #[serde(flatten)]
+    pub description: Description,
+    pub rollback_command: Option<String>,
+    pub outcome: Outcome,
+    pub step: Step,
+}
+
+impl StepRecord {
+    pub fn new(step: Step, outcome: Outcome, host: &Host) -> Self {
+        let rollback_command = step.inverse().map(|inverse| inverse.describe(host).command);
+        Self {
+            description: step.describe(host),
+            rollback_command,
+            outcome,
+            step,
+        }
+    }
+}
+
+/// All that is known of an operation before its first step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub name: String,
+    pub session_id: String,
+    pub user: String,
+    /// The inode of the network namespace that it was made in.
+    pub namespace: u64,
+    pub dry_run: bool,
+    pub steps: Vec<StepRecord>,
+    pub safety: Safety,
+    /// The codes of the blockers that `--force` went past.
+    pub forced: Vec<String>,
+    /// Why steps that one might expect are not needed.
+    pub notes: Vec<String>,
+    /// For a rollback, the operations that it takes back.
+    pub undoes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Begun(Box<Attempt>),
+    /// A step as it was really done, or as it failed.
+    Stepped {
+        index: usize,
+        record: Box<StepRecord>,
+    },
+    /// A rule was put back, and has a new id.
+    Renamed {
+        from: RuleId,
+        to: Option<RuleId>,
+    },
+    Ended {
+        status: Status,
+        error: Option<Problem>,
+        left_to_do: Vec<Description>,
+    },
+    RolledBack {
+        by: String,
+    },
+    Redone {
+        by: String,
+    },
+}
+
+impl Event {
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Self::Begun(_) => "begun",
+            Self::Stepped { .. } => "stepped",
+            Self::Renamed { .. } => "renamed",
+            Self::Ended { .. } => "ended",
+            Self::RolledBack { .. } => "rolled_back",
+            Self::Redone { .. } => "redone",
+        }
+    }
+
+    pub fn ended(status: Status, error: Option<Problem>) -> Self {
+        Self::Ended {
+            status,
+            error,
+            left_to_do: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub id: String,
+    pub time: DateTime<Utc>,
+    pub boot_id: String,
+    pub attempt: Attempt,
+    pub status: Status,
+    pub error: Option<Problem>,
+    /// After a failed undo, the steps that would finish it.
+    pub left_to_do: Vec<Description>,
+    pub rolled_back_by: Option<String>,
+}
+
+impl Operation {
+    pub fn new(id: String, time: DateTime<Utc>, boot_id: String, attempt: Attempt) -> Self {
+        Self {
+            id,
+            time,
+            boot_id,
+            attempt,
+            status: Status::Running,
+            error: None,
+            left_to_do: Vec::new(),
+            rolled_back_by: None,
+        }
+    }
+
+    /// Enough of the id to type.
+    pub fn short_id(&self) -> &str {
+        self.id.split('-').next().unwrap_or(&self.id)
+    }
+
+    pub fn is_rollback(&self) -> bool {
+        !self.attempt.undoes.is_empty()
+    }
+
+    pub fn can_be_rolled_back(&self) -> bool {
+        self.status.left_changes() && self.rolled_back_by.is_none()
+    }
+
+    pub fn take(&mut self, event: Event) {
+        match event {
+            Event::Begun(_) | Event::Renamed { .. } => {}
+            Event::Stepped { index, record } => {
+                if let Some(slot) = self.attempt.steps.get_mut(index) {
+                    *slot = *record;
+                }
+            }
+            Event::Ended {
+                status,
+                error,
+                left_to_do,
+            } => (self.status, self.error, self.left_to_do) = (status, error, left_to_do),
+            Event::RolledBack { by } => self.rolled_back_by = Some(by),
+            Event::Redone { .. } => self.rolled_back_by = None,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Questions to the journal.
+
+use anyhow::{Result, bail};
+use chrono::{DateTime, Utc};
+use rusqlite::{Params, Row};
+use serde::Serialize;
+
+use super::journal::timestamp;
+use super::{Event, Journal, Operation};
+use crate::core::problem::{Exit, Problem};
+use crate::core::step::Renames;
+use crate::core::text::quoted;
+
+/// An operation that changed something and is not itself a rollback.
+const IS_CHANGE: &str = "status IN ('applied', 'partial') AND NOT is_rollback";
+
+#[derive(Default)]
+pub struct Filter {
+    pub limit: Option<u32>,
+    pub since: Option<DateTime<Utc>>,
+}
+
+impl Filter {
+    fn params(&self) -> (String, i64) {
+        (
+            self.since.map(timestamp).unwrap_or_default(),
+            self.limit.map_or(-1, i64::from),
+        )
+    }
+}
+
+#[derive(Serialize)]
+pub struct SessionSummary {
+    pub session_id: String,
+    pub user: String,
+    pub first_time: DateTime<Utc>,
+    pub last_time: DateTime<Utc>,
+    pub operations: u32,
+    /// How many of them `rollback session` would take back.
+    pub undoable: u32,
+}
+
+impl Journal {
+    /// Newest first, like every list here.
+    pub fn operations(&self, filter: &Filter) -> Result<Vec<Operation>> {
+        self.load_all(
+            "SELECT id FROM operations WHERE time >= ? ORDER BY seq DESC LIMIT ?",
+            filter.params(),
+        )
+    }
+
+    pub fn undoable_in(&self, session: &str) -> Result<Vec<Operation>> {
+        let sql = format!(
+            "SELECT id FROM operations WHERE session_id = ? AND {IS_CHANGE} AND rolled_back_by IS NULL ORDER BY seq DESC"
+        );
+        self.load_all(&sql, [session])
+    }
+
+    /// The session's newest change, even if it has been rolled back.
+    pub fn last_change_in(&self, session: &str) -> Result<Option<Operation>> {
+        let sql = format!(
+            "SELECT id FROM operations WHERE session_id = ? AND {IS_CHANGE} ORDER BY seq DESC LIMIT 1"
+        );
+        Ok(self.load_all(&sql, [session])?.pop())
+    }
+
+    pub fn sessions(&self, filter: &Filter) -> Result<Vec<SessionSummary>> {
+        let sql = format!(
+            "SELECT session_id, group_concat(DISTINCT user), min(time), max(time), count(*),
+                    sum({IS_CHANGE} AND rolled_back_by IS NULL)
+             FROM operations GROUP BY session_id HAVING max(time) >= ? ORDER BY max(seq) DESC LIMIT ?"
+        );
+        self.rows(&sql, filter.params(), |row| {
+            Ok(SessionSummary {
+                session_id: row.get(0)?,
+                user: row.get(1)?,
+                first_time: row.get::<_, String>(2)?.parse()?,
+                last_time: row.get::<_, String>(3)?.parse()?,
+                operations: row.get(4)?,
+                undoable: row.get(5)?,
+            })
+        })
+    }
+
+    pub fn find_operation(&self, prefix: &str) -> Result<Operation> {
+        self.operation(&self.complete(
+            "id",
+            &prefix.trim().to_ascii_lowercase(),
+            "operation",
+            "handrail history",
+        )?)
+    }
+
+    pub fn find_session(&self, prefix: &str) -> Result<String> {
+        self.complete(
+            "session_id",
+            prefix.trim(),
+            "session",
+            "handrail history sessions",
+        )
+    }
+
+    /// The ids that rules got from the operation `id` on.
+    pub fn renames_since(&self, id: &str) -> Result<Renames> {
+        let sql = "SELECT body FROM events WHERE kind = 'renamed' AND seq > (SELECT seq FROM operations WHERE id = ?)";
+        let events = self.rows(sql, [id], |row| {
+            Ok(serde_json::from_str(row.get_ref(0)?.as_str()?)?)
+        })?;
+        let pairs = events.into_iter().filter_map(|event| match event {
+            Event::Renamed { from, to } => Some((from, to)),
+            _ => None,
+        });
+        Ok(pairs.collect())
+    }
+
+    pub fn operation(&self, id: &str) -> Result<Operation> {
+        let mut events = self
+            .rows(
+                "SELECT body, time, boot_id FROM events WHERE operation_id = ? ORDER BY seq",
+                [id],
+                |row| {
+                    let event: Event = serde_json::from_str(row.get_ref(0)?.as_str()?)?;
+                    Ok((event, row.get_ref(1)?.as_str()?.parse()?, row.get(2)?))
+                },
+            )?
+            .into_iter();
+        let Some((Event::Begun(attempt), time, boot_id)) = events.next() else {
+            return Err(self
+                .explain(rusqlite::Error::QueryReturnedNoRows.into())
+                .context(format!("operation {id} has no first event")));
+        };
+        let mut operation = Operation::new(id.into(), time, boot_id, *attempt);
+        events.for_each(|(event, ..)| operation.take(event));
+        Ok(operation)
+    }
+
+    /// The one value of `column` that is `prefix` or starts with it.
+    fn complete(&self, column: &str, prefix: &str, noun: &str, listing: &str) -> Result<String> {
+        let sql = format!(
+            "SELECT DISTINCT {column} FROM operations WHERE {column} BETWEEN ?1 AND ?1 || char(1114111) ORDER BY 1 LIMIT 2"
+        );
+        let found: Vec<String> = self.rows(&sql, [prefix], |row| Ok(row.get(0)?))?;
+        let (code, message) = match &found[..] {
+            _ if prefix.is_empty() => ("invalid_input", format!("the {noun} id is empty")),
+            [first, rest @ ..] if rest.is_empty() || first == prefix => return Ok(first.clone()),
+            [] => (
+                "not_found",
+                format!("no {noun} has the id {}", quoted(prefix)),
+            ),
+            _ => (
+                "ambiguous_id",
+                format!("more than one {noun} id starts with {}", quoted(prefix)),
+            ),
+        };
+        bail!(
+            Problem::new(Exit::BadInput, code, message).hint(format!("to see the ids: {listing}"))
+        )
+    }
+
+    fn load_all(&self, sql: &str, params: impl Params) -> Result<Vec<Operation>> {
+        let ids: Vec<String> = self.rows(sql, params, |row| Ok(row.get(0)?))?;
+        ids.iter().map(|id| self.operation(id)).collect()
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = || {
+            self.db
+                .prepare_cached(sql)?
+                .query_and_then(params, read)?
+                .collect::<Result<_>>()
+        };
+        rows().map_err(|error| self.explain(error))
+    }
+}

@@ -1,0 +1,25 @@
+-- The record. Rows are only ever added.
+CREATE TABLE events (
+    seq          INTEGER PRIMARY KEY,
+    operation_id TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    time         TEXT NOT NULL,
+    boot_id      TEXT NOT NULL,
+    body         TEXT NOT NULL,
+    hash         TEXT NOT NULL
+) STRICT;
+CREATE INDEX events_by_operation ON events (operation_id);
+CREATE INDEX renames ON events (seq) WHERE kind = 'renamed';
+
+-- What the events add up to, for look-ups. `seq` is that of the operation's first event.
+CREATE TABLE operations (
+    seq            INTEGER PRIMARY KEY,
+    id             TEXT NOT NULL UNIQUE,
+    session_id     TEXT NOT NULL,
+    user           TEXT NOT NULL,
+    time           TEXT NOT NULL,
+    is_rollback    INTEGER NOT NULL,
+    status         TEXT NOT NULL,
+    rolled_back_by TEXT
+) STRICT;
+CREATE INDEX operations_by_session ON operations (session_id);

@@ -1,0 +1,104 @@
+//! Text from outside: kept byte for byte, and made harmless before a terminal sees it.
+
+use std::fmt::Write;
+
+/// Bytes that aren't UTF-8 ride in a string as the last 256 private-use characters.
+const RAW_BYTES: u32 = 0x10_FF00;
+
+fn carrier_of(byte: u8) -> char {
+    char::from_u32(RAW_BYTES + u32::from(byte)).expect("the range ends at char::MAX")
+}
+
+fn raw_byte(c: char) -> Option<u8> {
+    u8::try_from(u32::from(c).checked_sub(RAW_BYTES)?).ok()
+}
+
+/// Reads any bytes as text, such that [`encode`] gives the same bytes back.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        if chunk.valid().is_ascii() {
+            text.push_str(chunk.valid());
+        } else {
+            for c in chunk.valid().chars() {
+                match raw_byte(c) {
+                    Some(_) => text.extend(c.encode_utf8(&mut [0; 4]).bytes().map(carrier_of)),
+                    None => text.push(c),
+                }
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().map(carrier_of));
+    }
+    text
+}
+
+pub fn encode(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for c in text.chars() {
+        match raw_byte(c) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    bytes
+}
+
+/// Whether a terminal would act on `c`, or show the text around it falsely.
+pub fn is_unprintable(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || reorders || raw_byte(c).is_some()
+}
+
+/// One line that is safe to print: whatever is unprintable is spelled out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match raw_byte(c) {
+            Some(byte) => _ = write!(shown, "\\x{byte:02x}"),
+            None if is_unprintable(c) => shown.extend(c.escape_default()),
+            None => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// A user's words as a message quotes them.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", printable(text))
+}
+
+/// `1 rule`, `2 rules`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn escapes_and_stray_bytes_are_spelled_out() {
+        let text = decode(b"caf\xc3\xa9 \x1b[2J\n\xff\xe2\x80\xae");
+        assert_eq!(printable(&text), r"café \u{1b}[2J\n\xff\u{202e}");
+    }
+
+    #[test]
+    fn a_real_carrier_character_is_not_taken_for_a_byte() {
+        let bytes = "\u{10ff41}".as_bytes();
+        assert_eq!(encode(&decode(bytes)), bytes);
+    }
+
+    proptest! {
+        #![proptest_config(crate::core::seeded())]
+
+        #[test]
+        fn any_bytes_survive_decoding(bytes: Vec<u8>) {
+            prop_assert_eq!(encode(&decode(&bytes)), bytes);
+        }
+    }
+}
