@@ -1,0 +1,115 @@
+//! What handrail costs, as ratios to a bare `iptables -I` in the same run: `tests/run --bench`.
+//!
+//! It copies itself into a throwaway host and measures from there, with the journal on disk.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::process::{Command, ExitCode, Stdio};
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use support::TestHost;
+
+const ROUNDS: usize = 101;
+const RULE: &str = "INPUT -p tcp --dport 8080 -j ACCEPT";
+const HANDRAIL: &str = "/usr/local/bin/handrail --state-dir /srv/disk/state";
+
+/// A small server's firewall, in both IP versions.
+const RULES: &str = "
+    for ipt in iptables ip6tables; do
+        $ipt -A INPUT -i lo -j ACCEPT
+        $ipt -A INPUT -m conntrack --ctstate ESTABLISHED,RELATED -j ACCEPT
+        for port in 22 25 80 443 993 5432; do $ipt -A INPUT -p tcp --dport $port -j ACCEPT; done
+        $ipt -A INPUT -p icmpv6 -j ACCEPT
+        $ipt -P INPUT DROP
+    done";
+
+fn main() -> ExitCode {
+    let held = if std::env::args().any(|argument| argument == "--inside") {
+        measure()
+    } else {
+        run_in_a_throwaway_host()
+    };
+    if held {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+fn run_in_a_throwaway_host() -> bool {
+    // Not /tmp, which may be in memory.
+    let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    std::fs::copy(std::env::current_exe().unwrap(), disk.path().join("costs")).unwrap();
+    let host = TestHost::with_disk(disk.path());
+    host.setup(RULES);
+    host.listen_on(5432);
+    host.shell("unset HANDRAIL_SESSION; /srv/disk/costs --inside; exit")
+        .status()
+        .unwrap()
+        .success()
+}
+
+fn measure() -> bool {
+    let remove = || time(&format!("/usr/sbin/iptables -D {RULE}"));
+    // Interleaved, so that a busy moment slows all three alike.
+    let [bare, dry_run, live] = medians(|| {
+        let bare = time(&format!("/usr/sbin/iptables -I {RULE}"));
+        remove();
+        let dry_run = time(&format!("{HANDRAIL} --dry-run firewall add {RULE}"));
+        let live = time(&format!("{HANDRAIL} --yes firewall add {RULE}"));
+        remove();
+        [bare, dry_run, live]
+    });
+    let megabytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * 1024.0 / 1e6;
+
+    println!("medians of {ROUNDS} rounds; a bare iptables -I takes {bare:.2?}");
+    let results = [
+        report(
+            &format!("dry run ({dry_run:.2?})"),
+            dry_run.div_duration_f64(bare),
+            8.0,
+            "×",
+        ),
+        report(
+            &format!("live change ({live:.2?})"),
+            live.div_duration_f64(bare),
+            15.0,
+            "×",
+        ),
+        report("peak memory", megabytes, 20.0, " MB"),
+    ];
+    results.iter().all(|&held| held)
+}
+
+fn time(line: &str) -> Duration {
+    let mut words = line.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command
+        .args(words)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let started = Instant::now();
+    assert!(command.status().unwrap().success(), "{line}");
+    started.elapsed()
+}
+
+fn medians<const N: usize>(mut round: impl FnMut() -> [Duration; N]) -> [Duration; N] {
+    let mut rounds: Vec<_> = (0..ROUNDS).map(|_| round()).collect();
+    std::array::from_fn(|column| {
+        rounds
+            .select_nth_unstable_by_key(ROUNDS / 2, |round| round[column])
+            .1[column]
+    })
+}
+
+fn report(what: &str, figure: f64, bar: f64, unit: &str) -> bool {
+    let held = figure <= bar;
+    println!(
+        "{what:<44}{figure:>6.1}{unit:<4} bar {bar}{unit}{}",
+        if held { "" } else { "  MISSED" }
+    );
+    held
+}

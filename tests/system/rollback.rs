@@ -1,0 +1,113 @@
+//! What `rollback operation`, `session` and `last` each take back.
+
+use crate::support::TestHost;
+
+fn with_two_changes() -> TestHost {
+    let host = TestHost::new();
+    host.setup(
+        "handrail -y firewall add INPUT -i a -j DROP; handrail -y firewall add INPUT -i b -j DROP",
+    );
+    host
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn rollback_last_twice_changes_nothing_more() {
+    let host = with_two_changes();
+    host.setup("handrail -n firewall add INPUT -i c -j DROP; handrail -y rollback last");
+    host.run("handrail -y rollback last")
+        .succeeds()
+        .says("is already rolled back");
+    assert_eq!(host.rules("INPUT"), ["-i a -j DROP"]);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn rollback_session_passes_over_rollbacks_and_other_sessions() {
+    let host = with_two_changes();
+    host.setup(
+        "handrail -y rollback last; handrail -y --session other firewall add INPUT -i c -j DROP",
+    );
+    host.setup("handrail -y rollback session");
+    host.run("handrail -y rollback session")
+        .succeeds()
+        .says("Nothing to do")
+        .says("Recent sessions:")
+        .says("other");
+    assert_eq!(host.rules("INPUT"), ["-i c -j DROP"]);
+
+    host.setup("handrail -y rollback session oth");
+    assert_eq!(host.rules("INPUT"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn naming_a_rollback_redoes_the_change_which_can_then_be_undone_again() {
+    let host = with_two_changes();
+    let rollback = host
+        .run("handrail -y --json rollback last")
+        .succeeds()
+        .json();
+    let redo = format!(
+        "handrail -y rollback operation {}",
+        &rollback["operation_id"].as_str().unwrap()[..8]
+    );
+    host.setup(&format!("{redo}; {redo}"));
+    assert_eq!(host.rules("INPUT"), ["-i b -j DROP", "-i a -j DROP"]);
+
+    host.setup("handrail -y rollback last");
+    assert_eq!(host.rules("INPUT"), ["-i a -j DROP"]);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_rollback_that_is_previewed_or_not_confirmed_leaves_the_change_undoable() {
+    let host = with_two_changes();
+    host.run("handrail -n rollback session")
+        .succeeds()
+        .says("-D INPUT -i b -j DROP\n  sudo iptables -t filter -D INPUT -i a");
+    host.run("handrail rollback session").exits(4);
+    assert_eq!(host.rules("INPUT").len(), 2);
+    host.setup("handrail -y rollback session");
+    assert_eq!(host.rules("INPUT"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_chain_that_others_have_filled_stops_the_rollback_until_forced() {
+    let host = with_two_changes();
+    host.setup("handrail -y firewall chain create bans; iptables -A bans -j DROP");
+    let blocked = host
+        .run("handrail -y --json rollback session")
+        .exits(3)
+        .json();
+    assert_eq!(
+        (&blocked["status"], &blocked["safety"]["blocker_codes"][0]),
+        (&"blocked".into(), &"drift".into())
+    );
+    assert_eq!(host.rules("INPUT").len(), 2);
+
+    let forced = host
+        .run("handrail -y --json --force rollback session")
+        .succeeds()
+        .json();
+    assert_eq!(forced["forced"][0], "drift");
+    assert_eq!(
+        (host.rules("INPUT").len(), host.rules("bans").len()),
+        (0, 1)
+    );
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_change_made_in_another_namespace_is_not_undone_in_this_one() {
+    let host = TestHost::new();
+    host.setup(
+        "iptables -P FORWARD DROP; ip netns exec client handrail -y firewall policy FORWARD DROP",
+    );
+    host.run("handrail -y rollback last")
+        .exits(3)
+        .says("another network namespace");
+    host.setup("ip netns exec client handrail -y rollback last");
+    assert!(host.firewall().contains("-P FORWARD DROP"));
+}

@@ -1,0 +1,301 @@
+//! What works with no root: dry runs, refusals and the journal. None of it can change this machine.
+
+#[path = "support/ran.rs"]
+mod ran;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use ran::Ran;
+use serde_json::json;
+
+const NOBODY: u32 = 65534;
+const ADD: &str = "firewall add INPUT -p tcp --dport 22 -j ACCEPT";
+
+/// Run by descriptor, since `nobody` may have no way into the checkout.
+static HANDRAIL: LazyLock<fs::File> =
+    LazyLock::new(|| fs::File::open(assert_cmd::cargo::cargo_bin!("handrail")).unwrap());
+
+/// A user with an empty home.
+struct User(tempfile::TempDir);
+
+impl User {
+    fn new() -> Self {
+        Self(
+            tempfile::Builder::new()
+                .permissions(fs::Permissions::from_mode(0o700))
+                .tempdir()
+                .unwrap(),
+        )
+    }
+
+    fn run_with(&self, environment: &[(&str, &str)], line: &str) -> Ran {
+        let mut command = Command::new(format!(
+            "/proc/self/fd/{}",
+            std::os::fd::AsRawFd::as_raw_fd(&*HANDRAIL)
+        ));
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(&self.0)
+            .env_clear()
+            .env("HOME", self.0.path())
+            .envs(environment.iter().copied());
+        if nix::unistd::geteuid().is_root() {
+            std::os::unix::fs::chown(&self.0, Some(NOBODY), Some(NOBODY)).unwrap();
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        Ran::of(&mut command)
+    }
+
+    fn run(&self, line: &str) -> Ran {
+        self.run_with(&[], line)
+    }
+
+    fn journal(&self) -> PathBuf {
+        self.0.path().join(".local/state/handrail/journal.db")
+    }
+}
+
+#[test]
+fn a_dry_run_shows_the_plan_and_what_it_could_not_check() {
+    let ran = User::new()
+        .run(&format!("--dry-run {ADD}"))
+        .succeeds()
+        .says("Not checked: the present rules");
+    insta::assert_snapshot!(ran.stdout, @r"
+    [DRY-RUN] Would execute:
+      sudo iptables -t filter -I INPUT -p tcp --dport 22 -j ACCEPT
+
+    Rollback command:
+      sudo iptables -t filter -D INPUT -p tcp --dport 22 -j ACCEPT
+    ");
+}
+
+#[test]
+fn a_rollback_command_that_cannot_be_known_is_not_made_up() {
+    for change in ["delete INPUT 3", "policy INPUT DROP"] {
+        let change = User::new()
+            .run(&format!("firewall {change} -n --json"))
+            .succeeds()
+            .json();
+        assert_eq!(
+            (&change["status"], &change["steps"][0]["rollback_command"]),
+            (&json!("previewed"), &json!(null))
+        );
+    }
+}
+
+#[test]
+fn strict_makes_a_blocker_of_what_was_not_checked() {
+    let safety = &User::new()
+        .run(&format!("-n --strict --json {ADD}"))
+        .exits(3)
+        .json()["safety"];
+    assert_eq!(
+        (&safety["safe"], &safety["blocker_codes"]),
+        (&json!(false), &json!(["unchecked"]))
+    );
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause_before_anything_is_recorded() {
+    let user = User::new();
+    let long_comment = format!("add INPUT -j DROP --comment {}", "é".repeat(128));
+    for (line, cause) in [
+        ("add 'INPUT; reboot' -j DROP", "not a chain name"),
+        ("add INPUT", "no rule was given"),
+        ("add INPUT -t fitler -j DROP", "not a table"),
+        ("add PREROUTING -j DROP", "has no chain PREROUTING"),
+        ("add INPUT -s 10.0.0.256 -j DROP", "not an IP address"),
+        ("add INPUT -j DROP -- ! -s example.org", "not an IP address"),
+        ("add INPUT -6 -s 10.0.0.1 -j DROP", "the rule is for IPv6"),
+        ("add INPUT -p tpc -j DROP", "not a protocol"),
+        ("add INPUT --dport 22 -j DROP", "needs a protocol"),
+        ("add INPUT -p tcp --dport 65536 -j DROP", "not a tcp port"),
+        (
+            "add INPUT -p tcp --dport 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15:16 -j DROP",
+            "at most 15 ports",
+        ),
+        ("add INPUT -i 'eth0 -F' -j DROP", "not an interface name"),
+        ("add INPUT -o eth0 -j DROP", "no outgoing interface"),
+        ("add INPUT -j DROP --position 0", "not a rule number"),
+        ("add INPUT -j DROP --comment 'two\nlines'", "one line"),
+        (&long_comment, "256 bytes"),
+        ("add INPUT -j DROP -- --fl", "command or global option"),
+        (
+            "add INPUT -j DROP -- --modp=/tmp/x",
+            "command or global option",
+        ),
+        ("add INPUT -m state -j DROP", "unexpected argument"),
+        ("add INPUT -j DROP --force=everything", "not a blocker code"),
+        ("add INPUT -j DROP --no-dry-run", "contradict"),
+        (
+            "add INPUT -j DROP --state-dir /etc/passwd/state",
+            "can't be the state folder",
+        ),
+        ("delete INPUT 1 -j DROP", "one or the other"),
+        ("policy INPUT REJECT", "not a policy"),
+        ("policy bans DROP", "only built-in chains"),
+        ("chain create ACCEPT", "built into iptables"),
+        (
+            "chain create a-name-of-twenty-nine-letters",
+            "not a chain name",
+        ),
+    ] {
+        let error = &user
+            .run(&format!("-n --json firewall {line}"))
+            .exits(2)
+            .json()["error"];
+        assert!(
+            error["message"].as_str().unwrap().contains(cause) && error["hint"].is_string(),
+            "{line}: {error}"
+        );
+    }
+    assert_eq!(
+        user.run("--json history").json(),
+        json!({ "operations": [] })
+    );
+}
+
+#[test]
+fn the_flag_beats_one_variable_which_beats_the_other_which_beats_the_config() {
+    let user = User::new();
+    let is_dry = |environment: &[(&str, &str)], flag| {
+        user.run_with(environment, &format!("--json {flag} {ADD}"))
+            .json()["dry_run"]
+            == true
+    };
+    assert!(!is_dry(&[], ""));
+
+    fs::create_dir_all(user.0.path().join(".config/handrail")).unwrap();
+    fs::write(
+        user.0.path().join(".config/handrail/config.toml"),
+        "\u{feff}dry_run = true\r\n",
+    )
+    .unwrap();
+    assert!(is_dry(&[("HANDRAIL_DRY_RUN", "")], ""));
+    assert!(!is_dry(&[("DEFENSE_MCP_DRY_RUN", "false")], ""));
+    assert!(is_dry(
+        &[("DEFENSE_MCP_DRY_RUN", "false"), ("HANDRAIL_DRY_RUN", "1")],
+        ""
+    ));
+    assert!(!is_dry(&[("HANDRAIL_DRY_RUN", "1")], "--no-dry-run"));
+    user.run(ADD)
+        .says("this is a dry run, because of dry_run = true in");
+    user.run_with(&[("HANDRAIL_DRY_RUN", "maybe")], ADD)
+        .exits(2)
+        .says("neither true nor false");
+}
+
+#[test]
+fn history_is_newest_first_and_can_be_cut_by_number_or_time() {
+    let user = User::new();
+    let ids: Vec<_> = ["a", "b", "b"]
+        .map(|session| {
+            user.run(&format!("-n --json --session {session} {ADD}"))
+                .json()["operation_id"]
+                .clone()
+        })
+        .into();
+    let listed = |flags| {
+        let history = user
+            .run(&format!("--json history {flags}"))
+            .succeeds()
+            .json();
+        history["operations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .rev()
+            .map(|operation| operation["operation_id"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        (
+            listed("--since 1h"),
+            listed("--limit 2"),
+            listed("--since 2999-01-01")
+        ),
+        (ids.clone(), ids[1..].to_vec(), vec![])
+    );
+
+    let sessions = &user.run("--json history sessions").json()["sessions"];
+    assert_eq!(
+        (
+            &sessions[0]["session_id"],
+            &sessions[0]["operations"],
+            &sessions[1]["session_id"]
+        ),
+        (&json!("b"), &json!(2), &json!("a"))
+    );
+    let prefix = ids[0].as_str().unwrap()[..8].to_uppercase();
+    assert_eq!(
+        user.run(&format!("--json history show {prefix}")).json()["operation_id"],
+        ids[0]
+    );
+    user.run(&format!("rollback operation {prefix}"))
+        .succeeds()
+        .says("has nothing to undo");
+    for wrong in ["%", "''", "zz"] {
+        user.run(&format!("history show {wrong}")).exits(2);
+    }
+}
+
+#[test]
+fn a_newer_or_damaged_journal_is_refused_untouched() {
+    let user = User::new();
+    user.run(&format!("-n {ADD}")).succeeds();
+    rusqlite::Connection::open(user.journal())
+        .unwrap()
+        .pragma_update(None, "user_version", 99)
+        .unwrap();
+    let newer = fs::read(user.journal()).unwrap();
+    for (content, code) in [
+        (newer, "journal_too_new"),
+        (b"not a database".to_vec(), "journal_damaged"),
+        (vec![], "journal_damaged"),
+    ] {
+        fs::write(user.journal(), &content).unwrap();
+        for line in ["history", &format!("-n {ADD}"), "-y rollback last"] {
+            assert_eq!(
+                user.run(&format!("--json {line}")).exits(1).json()["error"]["code"],
+                code
+            );
+        }
+        assert_eq!(fs::read(user.journal()).unwrap(), content);
+    }
+}
+
+#[test]
+fn a_dry_run_goes_on_where_it_cannot_be_recorded() {
+    User::new()
+        .run(&format!("-n --state-dir /proc/handrail {ADD}"))
+        .succeeds()
+        .says("not recorded")
+        .says("[DRY-RUN]");
+}
+
+#[test]
+fn an_empty_operation_name_or_one_with_shell_metacharacters_is_a_blocker() {
+    let user = User::new();
+    for name in ["''", "' '", "'add; reboot'", "'$(id)'", "a '|' b"] {
+        let safety = user
+            .run(&format!("--json safeguard check {name}"))
+            .exits(3)
+            .json();
+        assert_eq!(
+            (&safety["safe"], &safety["blocker_codes"]),
+            (&json!(false), &json!(["invalid_operation"]))
+        );
+    }
+    assert_eq!(
+        user.run("--json safeguard check firewall add")
+            .succeeds()
+            .json()["safe"],
+        true
+    );
+}
