@@ -22,11 +22,20 @@ _handrail() {
             handrail,history)
                 cmd="handrail__subcmd__history"
                 ;;
+            handrail,keep)
+                cmd="handrail__subcmd__keep"
+                ;;
+            handrail,revert-timer)
+                cmd="handrail__subcmd__revert__subcmd__timer"
+                ;;
             handrail,rollback)
                 cmd="handrail__subcmd__rollback"
                 ;;
             handrail,safeguard)
                 cmd="handrail__subcmd__safeguard"
+                ;;
+            handrail,status)
+                cmd="handrail__subcmd__status"
                 ;;
             handrail__subcmd__firewall,add)
                 cmd="handrail__subcmd__firewall__subcmd__add"
@@ -40,8 +49,26 @@ _handrail() {
             handrail__subcmd__firewall,list)
                 cmd="handrail__subcmd__firewall__subcmd__list"
                 ;;
+            handrail__subcmd__firewall,nft)
+                cmd="handrail__subcmd__firewall__subcmd__nft"
+                ;;
+            handrail__subcmd__firewall,persist)
+                cmd="handrail__subcmd__firewall__subcmd__persist"
+                ;;
             handrail__subcmd__firewall,policy)
                 cmd="handrail__subcmd__firewall__subcmd__policy"
+                ;;
+            handrail__subcmd__firewall,restore)
+                cmd="handrail__subcmd__firewall__subcmd__restore"
+                ;;
+            handrail__subcmd__firewall,save)
+                cmd="handrail__subcmd__firewall__subcmd__save"
+                ;;
+            handrail__subcmd__firewall,trace)
+                cmd="handrail__subcmd__firewall__subcmd__trace"
+                ;;
+            handrail__subcmd__firewall,ufw)
+                cmd="handrail__subcmd__firewall__subcmd__ufw"
                 ;;
             handrail__subcmd__firewall__subcmd__chain,create)
                 cmd="handrail__subcmd__firewall__subcmd__chain__subcmd__create"
@@ -74,13 +101,21 @@ _handrail() {
 
     case "${cmd}" in
         handrail)
-            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help --version firewall safeguard history rollback"
+            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help --version firewall safeguard status keep history rollback revert-timer"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -103,13 +138,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help list add delete policy chain"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help list trace add delete policy chain save restore persist ufw nft"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -132,7 +175,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__add)
-            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --position --append --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --position --append --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -214,6 +257,14 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -233,13 +284,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help create delete"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help create delete"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -262,7 +321,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain__subcmd__create)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -277,6 +336,14 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -299,7 +366,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain__subcmd__delete)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -314,6 +381,14 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -336,7 +411,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__delete)
-            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -414,6 +489,14 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -433,7 +516,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__list)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -448,6 +531,88 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__nft)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__persist)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -470,7 +635,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__policy)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -485,6 +650,217 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__restore)
+            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__save)
+            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__trace)
+            opts="-s -d -p -i -n -y -h --src --dst --proto --dport --sport --in-interface --ruleset --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --src)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dst)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -d)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proto)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -p)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dport)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sport)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --in-interface)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -i)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ruleset)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__firewall__subcmd__ufw)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -507,7 +883,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help show sessions"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help show sessions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -522,6 +898,14 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -544,7 +928,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__sessions)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -559,6 +943,14 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -581,7 +973,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__show)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -596,6 +988,88 @@ _handrail() {
                     return 0
                     ;;
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__keep)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__revert__subcmd__timer)
+            opts="-n -y -h --detach --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -618,13 +1092,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help operation session last"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help operation session last"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -647,13 +1129,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__last)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -676,13 +1166,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__operation)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -705,13 +1203,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__session)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -734,13 +1240,21 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__safeguard)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help check"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help check"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -763,13 +1277,58 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__safeguard__subcmd__check)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__status)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_handrail_global_optspecs
-    string join \n n/dry-run no-dry-run y/yes force= strict json session= state-dir= h/help V/version
+    string join \n n/dry-run no-dry-run y/yes force= strict revert-after= protect= json session= state-dir= h/help V/version
 end
 
 function __fish_handrail_needs_command
@@ -25,6 +25,8 @@ function __fish_handrail_using_subcommand
 end
 
 complete -c handrail -n "__fish_handrail_needs_command" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_needs_command" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_needs_command" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_needs_command" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -34,26 +36,39 @@ complete -c handrail -n "__fish_handrail_needs_command" -l strict -d 'Treat a ch
 complete -c handrail -n "__fish_handrail_needs_command" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_needs_command" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Print version'
-complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List and change firewall rules'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List, trace and change firewall rules'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep`'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "keep" -d 'Keep a change that was made with --revert-after'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "history" -d 'Show what was done, and what was only tried'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "rollback" -d 'Take changes back'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l force -d 'Go past safety blockers, or only those named' -r
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s n -l dry-run -d 'Show and record the plan, and change nothing'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s y -l yes -d 'Don\'t ask before changing'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l strict -d 'Treat a check that couldn\'t run as a blocker'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -l json -d 'Print one JSON object'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -s h -l help -d 'Print help'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "list" -d 'Show a table\'s rules, with their numbers'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "add" -d 'Add a rule, first in its chain unless told otherwise'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "delete" -d 'Delete a rule, by its number or by its flags'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "policy" -d 'Set what a built-in chain does when no rule matches'
-complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list add delete policy chain" -f -a "chain" -d 'Create or delete a chain of your own'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "revert-timer"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "list" -d 'Show a table\'s rules, with their numbers'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "trace" -d 'Say whether a new connection works, and show the rules that it meets'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "add" -d 'Add a rule, first in its chain unless told otherwise'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "delete" -d 'Delete a rule, by its number or by its flags'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "policy" -d 'Set what a built-in chain does when no rule matches'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "chain" -d 'Create or delete a chain of your own'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "save" -d 'Save iptables\' live rules to a file, or print them'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "restore" -d 'Replace iptables\' tables with those in a saved file'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "persist" -d 'Make the live rules load at boot, by the distribution\'s own mechanism'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "ufw" -d 'Run a ufw command, with the same checks and an exact undo'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -f -a "nft" -d 'Load an nftables file'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s t -l table -d 'filter, nat, mangle, raw or security' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -63,6 +78,24 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s s -l src -d 'The client\'s address' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s d -l dst -d 'The address that it connects to [default: this host\'s, as the client sees it]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s p -l proto -d 'tcp or udp' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l dport -d 'The port that it connects to, by number or name' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l sport -d 'The client\'s port [default: 54321]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s i -l in-interface -d 'Where it comes in [default: by the route to the client]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l ruleset -d 'Read the output of iptables-save, iptables -S or nft -j list ruleset instead; needs no root' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s t -l table -d 'filter, nat, mangle, raw or security' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l position -d 'Make it rule number N' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s p -l protocol -d 'tcp, udp, icmp, icmpv6, all, or another name or number' -r
@@ -75,6 +108,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s j -l jump -d 'ACCEPT, DROP, REJECT, another target, or a chain' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l comment -d 'One line of text, up to 255 bytes; write --comment=-x if it starts with a dash' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -96,6 +131,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s j -l jump -d 'ACCEPT, DROP, REJECT, another target, or a chain' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l comment -d 'One line of text, up to 255 bytes; write --comment=-x if it starts with a dash' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -107,6 +144,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s t -l table -d 'filter, nat, mangle, raw or security' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -117,6 +156,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -127,7 +168,66 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -f -a "create" -d 'Create an empty chain'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -f -a "delete" -d 'Delete a chain that is empty and that no rule jumps to'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -s 6 -l ipv6 -d 'Save the IPv6 rules; a name that ends in .v6 implies it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -s 6 -l ipv6 -d 'They are IPv6 rules, for a file that doesn\'t show it'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -138,6 +238,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __f
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -f -a "check" -d 'Run the application check that comes before every change'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -146,9 +248,33 @@ complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand status" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand status" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -162,6 +288,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fis
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -173,6 +301,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -182,6 +312,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -194,6 +326,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fi
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -f -a "session" -d 'Undo every change of a session, newest first'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -f -a "last" -d 'Undo this session\'s newest change; a second run changes nothing more'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -203,6 +337,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -212,6 +348,8 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -220,3 +358,15 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l detach -d 'Leave the login and wait; without this, systemd has done the waiting'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -s h -l help -d 'Print help'

@@ -4,12 +4,12 @@ use anyhow::Result;
 use console::Color;
 
 use super::global::Global;
-use super::output::Output;
+use super::output::{Output, time_ahead};
 use super::{json, prompt};
 use crate::core::pipeline::{Operator, Planner};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::Safety;
-use crate::core::store::{Operation, Outcome, Status};
+use crate::core::store::{Operation, Outcome, Status, StepRecord};
 
 pub fn run(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Exit> {
     let operation = attempt(planner, global, out)?;
@@ -23,7 +23,7 @@ pub fn attempt(planner: &dyn Planner, global: &Global, out: &Output) -> Result<O
     let mut terminal = Terminal {
         out,
         handrail: pipeline.state.command(),
-        will_ask: !pipeline.yes,
+
         previewed: None,
     };
     let operation = pipeline.run(planner, &mut terminal)?;
@@ -33,7 +33,7 @@ pub fn attempt(planner: &dyn Planner, global: &Global, out: &Output) -> Result<O
 
 pub fn exit_for(status: Status) -> Exit {
     match status {
-        Status::Previewed | Status::Applied | Status::Unchanged => Exit::Done,
+        Status::Previewed | Status::Applied | Status::Pending | Status::Unchanged => Exit::Done,
         Status::Blocked => Exit::Blocked,
         Status::Declined => Exit::NotConfirmed,
         Status::Running | Status::Partial | Status::Failed => Exit::Failed,
@@ -55,21 +55,20 @@ struct Terminal<'o> {
     out: &'o Output,
     /// How the commands that it suggests start.
     handrail: String,
-    will_ask: bool,
     /// The commands that the user was last shown.
-    previewed: Option<String>,
+    previewed: Option<Vec<String>>,
 }
 
 impl Operator for Terminal<'_> {
-    fn preview(&mut self, operation: &Operation) {
+    fn preview(&mut self, operation: &Operation, will_ask: bool) {
         self.show_findings(operation);
-        let plan = plan_text("Will execute:", operation);
-        if self.will_ask {
-            self.out.show_to_the_terminal(&plan)
+        let preview = preview_text("Will execute:", operation);
+        if will_ask {
+            self.out.show_to_the_terminal(&preview)
         } else {
-            self.out.say(&plan)
+            self.out.say(&preview)
         }
-        self.previewed = Some(plan);
+        self.previewed = Some(commands(operation));
     }
 
     fn confirm(&mut self) -> Result<(), Problem> {
@@ -109,13 +108,13 @@ impl Terminal<'_> {
         }
         match operation.status {
             Status::Previewed | Status::Blocked if attempt.dry_run => {
-                out.say(&plan_text("[DRY-RUN] Would execute:", operation))
+                out.say(&preview_text("[DRY-RUN] Would execute:", operation))
             }
             Status::Unchanged => out.say(&match &attempt.notes[..] {
                 [] => "Nothing to do.".into(),
                 notes => format!("Nothing to do: {}", notes.join("\n  ")),
             }),
-            Status::Applied => self.report_applied(operation),
+            Status::Applied | Status::Pending => self.report_applied(operation),
             Status::Partial => out.say(&leftovers(operation, &self.handrail)),
             Status::Failed
                 if attempt
@@ -123,7 +122,7 @@ impl Terminal<'_> {
                     .iter()
                     .any(|step| step.outcome == Outcome::Undone) =>
             {
-                out.say("\nThe steps before the failure were undone: nothing has changed.");
+                out.say("\nWhat had been done was undone: nothing has changed.");
             }
             _ => {}
         }
@@ -144,11 +143,15 @@ impl Terminal<'_> {
 
     fn report_applied(&self, operation: &Operation) {
         // Rule numbers move when others change the chain while the prompt is open.
-        if self.previewed != Some(plan_text("Will execute:", operation)) {
+        if self.previewed != Some(commands(operation)) {
             self.out.say(&plan_text(
                 "\nThe host had changed since the preview. Executed:",
                 operation,
             ));
+        }
+        if let Some(at) = operation.attempt.revert_at {
+            let keep = format!("{} keep {}", self.handrail, operation.short_id());
+            return self.out.say(&format!("\nApplied, and pending: it will be undone {}.\nTo keep it, from a new connection: {keep}", time_ahead(at)));
         }
         let (done, reverse) = if operation.is_rollback() {
             ("Rolled back", "redo")
@@ -161,6 +164,35 @@ impl Terminal<'_> {
             operation.short_id()
         ));
     }
+}
+
+fn commands(operation: &Operation) -> Vec<String> {
+    let both = |step: &StepRecord| {
+        [
+            Some(step.description.command.clone()),
+            step.rollback_command.clone(),
+        ]
+    };
+    operation
+        .attempt
+        .steps
+        .iter()
+        .flat_map(both)
+        .flatten()
+        .collect()
+}
+
+fn preview_text(heading: &str, operation: &Operation) -> String {
+    let diffs = operation
+        .attempt
+        .steps
+        .iter()
+        .filter_map(|step| step.diff.as_ref())
+        .filter(|diff| !diff.is_empty());
+    diffs
+        .map(|diff| format!("{diff}\n\n"))
+        .chain([plan_text(heading, operation)])
+        .collect()
 }
 
 fn plan_text(heading: &str, operation: &Operation) -> String {

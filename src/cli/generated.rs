@@ -81,7 +81,10 @@ fn every_command_has_an_example_that_parses() {
                 panic!("{example}: {error}");
             }
         }
-        command.get_subcommands().for_each(visit);
+        command
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+            .for_each(visit);
     }
     visit(&Cli::command());
 }

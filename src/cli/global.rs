@@ -1,6 +1,7 @@
 //! The flags that every command takes.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -11,9 +12,11 @@ use crate::core::host::lineage::Lineage;
 use crate::core::host::user::User;
 use crate::core::pipeline::Pipeline;
 use crate::core::problem::Problem;
+use crate::core::safeguard::Protected;
 use crate::core::safety::{BlockerCode, Force};
 use crate::core::settings::{DryRun, SessionId};
 use crate::core::store::StateFolder;
+use crate::core::text::quoted;
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -33,6 +36,12 @@ pub struct Global {
     /// Treat a check that couldn't run as a blocker
     #[arg(long, global = true)]
     strict: bool,
+    /// Undo the change after this long, unless `handrail keep` is run in time
+    #[arg(long, global = true, value_name = "DURATION", value_parser = delay)]
+    revert_after: Option<Duration>,
+    /// One more connection that must keep working: a client, and a port on this host
+    #[arg(long, global = true, value_name = "SRC:PORT", value_delimiter = ',')]
+    protect: Vec<Protected>,
     /// Print one JSON object
     #[arg(long, global = true)]
     pub json: bool,
@@ -70,6 +79,8 @@ impl Global {
             dry_run: dry_run.is_on,
             yes: self.yes,
             strict: self.strict,
+            protect: every_protected(),
+            revert_after: self.revert_after,
             force: match self.force.clone() {
                 None => Force::Nothing,
                 Some(codes) if codes.is_empty() => Force::Everything,
@@ -85,4 +96,43 @@ impl Global {
     pub fn state_folder(&self) -> Result<StateFolder> {
         StateFolder::locate(self.state_dir.clone())
     }
+}
+
+const DELAYS: std::ops::RangeInclusive<Duration> =
+    Duration::from_secs(1)..=Duration::from_secs(30 * 24 * 3600);
+
+/// A bare number is seconds.
+fn delay(text: &str) -> Result<Duration, Problem> {
+    let parsed = text
+        .trim()
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(&text.trim().to_lowercase()));
+    parsed
+        .ok()
+        .filter(|delay| DELAYS.contains(delay))
+        .ok_or_else(|| {
+            Problem::invalid(format!("{} is not a time to wait", quoted(text)))
+                .hint("give from 1s to 30d, as in 90s, 5m or 1h")
+        })
+}
+
+/// clap lets a flag after a subcommand replace the same flag before it, and none may be lost.
+fn every_protected() -> Vec<Protected> {
+    let words: Vec<_> = std::env::args_os()
+        .take_while(|word| word != "--")
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let apart = words
+        .windows(2)
+        .filter(|pair| pair[0] == "--protect")
+        .map(|pair| pair[1].as_str());
+    let joined = words
+        .iter()
+        .filter_map(|word| word.strip_prefix("--protect="));
+    apart
+        .chain(joined)
+        .flat_map(|list| list.split(','))
+        .filter_map(|text| text.parse().ok())
+        .collect()
 }

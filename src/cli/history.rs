@@ -88,26 +88,28 @@ fn status(operation: &Operation) -> String {
         .join(", ")
 }
 
+/// What it does, in one line.
+pub fn gist(operation: &Operation) -> String {
+    match &operation.attempt.steps[..] {
+        [] => operation.attempt.notes.first().cloned().unwrap_or_default(),
+        [only] => only.description.summary.clone(),
+        [first, rest @ ..] => format!("{} (and {} more)", first.description.summary, rest.len()),
+    }
+}
+
 fn operations_table(operations: &[Operation]) -> String {
     if operations.is_empty() {
         return "No operations on record.".into();
     }
     let rows = operations.iter().map(|operation| {
         let attempt = &operation.attempt;
-        let what = match &attempt.steps[..] {
-            [] => attempt.notes.first().cloned().unwrap_or_default(),
-            [only] => only.description.summary.clone(),
-            [first, rest @ ..] => {
-                format!("{} (and {} more)", first.description.summary, rest.len())
-            }
-        };
         [
             operation.short_id().into(),
             local_time(operation.time),
             attempt.user.clone(),
             attempt.name.clone(),
             status(operation),
-            what,
+            gist(operation),
         ]
     });
     output::table(
@@ -154,6 +156,10 @@ fn details(operation: &Operation, handrail: &str) -> String {
     field("Time:", vec![&local_time(operation.time)]);
     field("User:", vec![&attempt.user]);
     field("Session:", vec![&attempt.session_id]);
+    field(
+        "Revert time:",
+        attempt.revert_at.map(local_time).iter().collect(),
+    );
     field("Undoes:", attempt.undoes.iter().collect());
     field("Rolled back by:", operation.rolled_back_by.iter().collect());
     field("Warning:", attempt.safety.warnings.iter().collect());

@@ -24,7 +24,8 @@ pub fn change(operation: &Operation) -> Value {
         "forced": attempt.forced,
         "notes": attempt.notes,
         "undoes": attempt.undoes,
-        "rolled_back_by": operation.rolled_back_by,
+        "revert_at": attempt.revert_at,
+    "rolled_back_by": operation.rolled_back_by,
         "left_to_do": left_to_do.collect::<Value>(),
     });
     if let Some(error) = &operation.error {
@@ -43,6 +44,7 @@ fn step(record: &StepRecord) -> Value {
         "before": step.before,
         "after": step.after,
         "outcome": record.outcome,
+    "diff": record.diff,
     })
 }
 

@@ -7,10 +7,13 @@ mod generated;
 mod global;
 mod history;
 mod json;
+mod keep;
 mod output;
 mod prompt;
+mod revert_timer;
 mod rollback;
 mod safeguard;
+mod status;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -47,8 +50,11 @@ struct Cli {
 enum Command {
     Firewall(Box<firewall::Firewall>),
     Safeguard(safeguard::Safeguard),
+    Status(status::Status),
+    Keep(keep::Keep),
     History(history::History),
     Rollback(rollback::Rollback),
+    RevertTimer(revert_timer::RevertTimer),
 }
 
 impl Command {
@@ -56,6 +62,9 @@ impl Command {
         match self {
             Self::Firewall(command) => command.run(global, out),
             Self::Safeguard(command) => command.run(out),
+            Self::Status(command) => command.run(global, out),
+            Self::Keep(command) => command.run(global, out),
+            Self::RevertTimer(command) => command.run(global),
             Self::History(command) => command.run(global, out),
             Self::Rollback(command) => command.run(global, out),
         }
@@ -121,6 +130,9 @@ fn usage_problem(error: &clap::Error) -> Problem {
     let hint = match unexpected.as_deref() {
         Some("-m" | "--match" | "!") => {
             "further matches and negations go last, after --, as in: -j ACCEPT -- -m conntrack --ctstate NEW"
+        }
+        _ if tip.is_some_and(|tip| tip.contains("as a value")) => {
+            "--help lists the flags; join a value that starts with a dash to its flag, as in --comment=-x"
         }
         _ => tip.unwrap_or("--help shows the usage, with an example"),
     };

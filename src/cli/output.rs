@@ -40,6 +40,15 @@ impl Output {
         }
     }
 
+    /// Like [`Self::result`], for text that is kept byte for byte unless a terminal would see it.
+    pub fn data(&self, json: impl FnOnce() -> Value, text: &str) {
+        if self.json || io::stdout().is_terminal() {
+            self.result(json, || text.trim_end().into());
+        } else {
+            self.write_bytes(&crate::core::text::encode(text));
+        }
+    }
+
     /// Part of a result, for people.
     pub fn say(&self, text: &str) {
         if !self.json && !text.is_empty() {
@@ -67,16 +76,13 @@ impl Output {
         let plain = !io::stderr().is_terminal()
             || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let label = style(label).fg(colour).bold().for_stderr();
-        let _ = writeln!(
-            io::stderr(),
-            "{} {}",
-            if plain {
-                label.force_styling(false)
-            } else {
-                label
-            },
-            escaped(text)
-        );
+        let label = if plain {
+            label.force_styling(false)
+        } else {
+            label
+        };
+        // In one write, so that it stays whole beside stdout.
+        let _ = io::stderr().write_all(format!("{label} {}\n", escaped(text)).as_bytes());
     }
 
     pub fn problem(&self, problem: &Problem) {
@@ -118,7 +124,11 @@ impl Output {
     }
 
     fn write(&self, text: &str) {
-        match io::stdout().write_all(format!("{text}\n").as_bytes()) {
+        self.write_bytes(format!("{text}\n").as_bytes());
+    }
+
+    fn write_bytes(&self, bytes: &[u8]) {
+        match io::stdout().write_all(bytes) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 drop(self.write_error.set(error))
             }
@@ -166,4 +176,14 @@ pub fn local_time(time: DateTime<Utc>) -> String {
     time.with_timezone(&Local)
         .format("%Y-%m-%d %H:%M:%S")
         .to_string()
+}
+
+/// `in 1m 30s, at 14:02:10`.
+pub fn time_ahead(time: DateTime<Utc>) -> String {
+    let seconds = (time - Utc::now()).as_seconds_f64().round().max(0.0) as u64;
+    format!(
+        "in {}, at {}",
+        humantime::format_duration(std::time::Duration::from_secs(seconds)),
+        time.with_timezone(&Local).format("%H:%M:%S")
+    )
 }

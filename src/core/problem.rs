@@ -42,6 +42,14 @@ impl Problem {
         Self::new(Exit::BadInput, "invalid_input", message)
     }
 
+    /// Says which file, or what else, the problem is in.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self

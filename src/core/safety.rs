@@ -50,6 +50,13 @@ impl Safety {
         merge(&mut self.unchecked, other.unchecked);
     }
 
+    /// Whether it holds nothing that `earlier` didn't.
+    pub fn is_within(&self, earlier: &Self) -> bool {
+        let mut both = earlier.clone();
+        both.add(self.clone());
+        both == *earlier
+    }
+
     /// For `--strict`.
     pub fn block_if_unchecked(&mut self) {
         if !self.unchecked.is_empty() {
@@ -74,15 +81,26 @@ impl BlockerCode {
     pub const DRIFT: Self = Self("drift");
     pub const INEXACT_UNDO: Self = Self("inexact_undo");
     pub const INVALID_OPERATION: Self = Self("invalid_operation");
+    pub const LOCKOUT: Self = Self("lockout");
+    pub const LOCKOUT_UNKNOWN: Self = Self("lockout_unknown");
+    pub const PENDING: Self = Self("pending");
+    pub const PROTECTED: Self = Self("protected");
     pub const OTHER_NAMESPACE: Self = Self("other_namespace");
     pub const UNCHECKED: Self = Self("unchecked");
 
     const FORCEABLE: &[Self] = &[
         Self::DRIFT,
         Self::INEXACT_UNDO,
+        Self::LOCKOUT,
+        Self::LOCKOUT_UNKNOWN,
         Self::OTHER_NAMESPACE,
+        Self::PROTECTED,
         Self::UNCHECKED,
     ];
+
+    pub fn name(self) -> &'static str {
+        self.0
+    }
 }
 
 impl FromStr for BlockerCode {
@@ -115,7 +133,7 @@ impl Force {
         match self {
             Self::Nothing => false,
             Self::Only(codes) => codes.iter().any(|named| named.0 == code),
-            Self::Everything => true,
+            Self::Everything => BlockerCode::FORCEABLE.iter().any(|named| named.0 == code),
         }
     }
 }

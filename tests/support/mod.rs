@@ -1,6 +1,8 @@
 //! Throwaway hosts for the system tests and the benchmark.
 
 mod ran;
+mod ssh;
+mod vm;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -9,6 +11,7 @@ use std::sync::LazyLock;
 
 pub use ran::Ran;
 use rexpect::session::PtySession;
+pub use vm::Vm;
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support");
 const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -169,6 +172,15 @@ impl TestHost {
     /// Every chain, policy and rule of the default back end, in both IP versions.
     pub fn firewall(&self) -> String {
         self.setup("for t in filter nat mangle raw; do iptables -t $t -S; ip6tables -t $t -S; done")
+    }
+
+    /// All of every back end, without counters.
+    pub fn all_rules(&self) -> String {
+        self.setup("for t in filter nat mangle raw; do for p in ip{,6}tables-{nft,legacy}; do $p -t $t -S 2>/dev/null; done; done; nft -s list tables inet; nft -s list ruleset inet")
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        self.setup(&format!("printf %s {} >{path}", quote(text)));
     }
 
     pub fn rules(&self, chain: &str) -> Vec<String> {

@@ -57,6 +57,22 @@ impl Ran {
     }
 
     #[track_caller]
+    pub fn does_not_say(self, words: &str) -> Self {
+        assert!(
+            !self.transcript().contains(words),
+            "didn't expect {words:?} from\n$ {}\n{}",
+            self.command,
+            self.transcript()
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn is_blocked_with(self, words: &str) -> Self {
+        self.exits(3).says(words)
+    }
+
+    #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error}\n$ {}\n{}", self.command, self.transcript()))

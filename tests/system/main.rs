@@ -2,12 +2,20 @@
 
 mod failures;
 mod firewall;
+mod impact;
 mod journal;
+mod lockout;
 mod printed_commands;
 mod prompt;
+mod real_systemd;
 mod rollback;
+mod rule_files;
 mod safeguards;
 mod sudo;
 #[path = "../support/mod.rs"]
 mod support;
+mod timer;
+mod trace;
+mod trace_generated;
+mod ufw;
 mod undo;

@@ -112,3 +112,18 @@ fn colour_is_for_terminals_that_want_it() {
     assert!(shown("").contains('\x1b') && !shown("NO_COLOR=1").contains('\x1b'));
     assert!(!host.run("handrail firewall add").stderr.contains('\x1b'));
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_change_that_has_become_pointless_or_impossible_at_the_prompt_is_not_made() {
+    let host = TestHost::new();
+    host.setup("iptables -N mine");
+    let terminal = at_the_prompt(&host, "firewall add INPUT -i a -j DROP");
+    host.setup("iptables -A INPUT -i a -j DROP");
+    assert!(answer(terminal, "y\n").contains("Nothing to do"));
+
+    let terminal = at_the_prompt(&host, "firewall add INPUT -j mine");
+    host.setup("iptables -X mine");
+    assert!(answer(terminal, "y\n").contains("exit 3"));
+    assert_eq!(host.rules("INPUT"), ["-i a -j DROP"]);
+}

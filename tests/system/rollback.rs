@@ -111,3 +111,62 @@ fn a_change_made_in_another_namespace_is_not_undone_in_this_one() {
     host.setup("ip netns exec client handrail -y rollback last");
     assert!(host.firewall().contains("-P FORWARD DROP"));
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn neighbours_that_were_deleted_in_turn_come_back_in_order_whichever_is_undone_first() {
+    for host in TestHost::each_backend() {
+        host.setup(
+            "for name in a b c d; do iptables -A INPUT -i $name -j DROP; done
+             handrail -y --session first firewall delete INPUT 2; handrail -y --session second firewall delete INPUT 2
+             handrail -y rollback session first; handrail -y rollback session second",
+        );
+        assert_eq!(
+            host.rules("INPUT"),
+            ["a", "b", "c", "d"].map(|name| format!("-i {name} -j DROP"))
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn an_operation_whose_undo_was_skipped_can_still_be_rolled_back() {
+    let host = TestHost::new();
+    host.setup("handrail -y firewall chain create mine; iptables -A mine -j DROP; handrail -y --force=drift rollback session");
+    host.setup("iptables -F mine; handrail -y rollback session; ! iptables -S mine");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn an_added_rule_is_found_after_a_script_has_flushed_and_refilled_its_chain() {
+    let host = TestHost::new();
+    host.setup(
+        "iptables -A INPUT -i a -j DROP; handrail -y firewall add INPUT -i b -j DROP
+         iptables -F; iptables -A INPUT -i b -j DROP; iptables -A INPUT -i a -j DROP; handrail -y rollback last",
+    );
+    assert_eq!(host.rules("INPUT"), ["-i a -j DROP"]);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_rule_whose_neighbours_have_swapped_places_is_not_put_back_unasked() {
+    let host = TestHost::new().with_legacy_iptables();
+    host.setup(
+        "for name in a b c; do iptables -A INPUT -i $name -j DROP; done; handrail -y firewall delete INPUT 2
+         iptables -D INPUT 1; iptables -A INPUT -i a -j DROP",
+    );
+    host.run("handrail -y rollback last")
+        .is_blocked_with("have changed order");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn deleting_a_rule_that_iptables_lists_only_in_part_is_a_blocker() {
+    let host = TestHost::new();
+    host.setup(
+        "iptables -A INPUT -i a -j DROP; nft add rule ip filter INPUT ip ttl 3 counter drop",
+    );
+    host.run("handrail -y firewall delete INPUT 2")
+        .says("Error")
+        .does_not_say("Applied");
+}

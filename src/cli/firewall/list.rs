@@ -12,6 +12,7 @@ use crate::core::netfilter::iptables::{Chain, ChainName};
 use crate::core::problem::Exit;
 use crate::core::step::View;
 use crate::core::step::iptables::ChainPath;
+use crate::core::store::Stash;
 
 /// Show a table's rules, with their numbers
 #[derive(Args)]
@@ -28,12 +29,8 @@ pub struct List {
 impl List {
     pub fn run(self, out: &Output) -> Result<Exit> {
         let (host, table) = (Host::local(), self.table.table);
-        let tool = host.default_tool(if self.table.ipv6 {
-            Family::V6
-        } else {
-            Family::V4
-        });
-        let dump = View::of(&host).iptables_with(tool, table)?;
+        let tool = host.default_tool(Family::v6_if(self.table.ipv6));
+        let dump = View::of(&host, &Stash::unused()).iptables_with(tool, table)?;
         let mut chains = dump.chains(table);
         if let Some(chain) = self.chain {
             chains.retain(|(name, _)| *name == chain.as_str());
@@ -44,7 +41,7 @@ impl List {
                         table,
                         chain: chain.clone()
                     }
-                    .no_such_chain(&dump, chain.as_str())
+                    .no_such_chain(&dump, chain.as_str(), false)
                 );
             }
         }

@@ -14,10 +14,23 @@ use crate::core::text;
 
 const LONGEST_ANSWER: u64 = 64 * MIB;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Container {
     names: Vec<String>,
+    #[serde(default)]
+    pub ports: Option<Vec<Port>>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Port {
+    /// With `published`, where the host offers it.
+    #[serde(rename = "IP")]
+    pub address: Option<String>,
+    #[serde(rename = "PublicPort")]
+    pub published: Option<u16>,
+    #[serde(rename = "Type")]
+    pub protocol: String,
 }
 
 impl Container {

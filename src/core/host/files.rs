@@ -6,9 +6,11 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use crate::core::netfilter::ports::Services;
+use crate::core::problem::Problem;
 use crate::core::text;
 
 pub const MIB: u64 = 1 << 20;
+pub const LARGEST_RULE_SET: u64 = 256 * MIB;
 
 /// A regular file's text, without its byte-order mark. `None` if there is no such file.
 pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
@@ -31,6 +33,10 @@ pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
+    read_open(file, most_bytes).map(Some)
+}
+
+fn read_open(file: File, most_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     if file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
         return Err(io::Error::other(format!(
@@ -38,10 +44,20 @@ pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
             most_bytes / MIB
         )));
     }
-    Ok(Some(match encoding_rs::Encoding::for_bom(&bytes) {
+    Ok(match encoding_rs::Encoding::for_bom(&bytes) {
         Some((encoding, _)) => encoding.decode(&bytes).0.into_owned(),
         None => text::decode(&bytes),
-    }))
+    })
+}
+
+/// A file that the user named, which has to be there. A pipe or /dev/stdin will do.
+pub fn read_named(path: &Path) -> Result<String, Problem> {
+    File::open(path)
+        .and_then(|file| read_open(file, LARGEST_RULE_SET))
+        .map_err(|error| {
+            Problem::invalid(format!("can't read {}: {error}", path.display()))
+                .hint("check the path, and that you may read it")
+        })
 }
 
 pub fn services() -> Services {

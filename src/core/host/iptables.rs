@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::program::Program;
-use super::{Host, missing_network_rights, nftables};
+use super::{Host, missing_network_rights, nftables, scratch};
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{Backend, ChainName, Dump, Rule, RuleId, Table, Tool};
 use crate::core::problem::Problem;
@@ -27,6 +27,10 @@ impl Host {
             true => Tool::plain_name(tool.family).into(),
             false => tool.to_string(),
         }
+    }
+
+    pub fn has_iptables(&self, tool: Tool) -> bool {
+        Program::find(&self.iptables_name(tool)).is_ok()
     }
 
     pub fn read_iptables(&self, tool: Tool) -> Result<Dump, Problem> {
@@ -62,7 +66,7 @@ impl Host {
     }
 
     fn with_ids(&self, family: Family, mut dump: Dump) -> Dump {
-        for (table, chains) in &mut dump.tables {
+        for (&table, chains) in &mut dump.tables {
             let Ok(handles) = nftables::handles(family, table.name()) else {
                 continue;
             };
@@ -73,6 +77,8 @@ impl Host {
             let epoch = digest[..6]
                 .iter()
                 .fold(0, |number, &byte| number << 8 | u64::from(byte));
+            dump.native_rules
+                .extend(handles.native.iter().map(|&handle| (table, handle)));
             for (name, chain) in chains {
                 let of_chain = handles
                     .rules
@@ -86,6 +92,24 @@ impl Host {
             }
         }
         dump
+    }
+
+    /// Whether the legacy back end has any table loaded.
+    pub fn has_legacy_tables(&self, family: Family) -> bool {
+        let list = if family == Family::V4 {
+            "ip_tables_names"
+        } else {
+            "ip6_tables_names"
+        };
+        match std::fs::read(format!("/proc/thread-self/net/{list}")) {
+            Ok(names) => !names.is_empty(),
+            Err(error) => error.kind() != std::io::ErrorKind::NotFound,
+        }
+    }
+
+    /// The text of `ipset save`.
+    pub fn read_ipsets(&self) -> Result<String, Problem> {
+        Program::find("ipset")?.output(["save"])
     }
 
     pub fn run_iptables(&self, tool: Tool, args: &[String]) -> Result<(), Problem> {
@@ -128,7 +152,7 @@ impl Host {
                 .run(options.chain(rule.iter().map(String::as_str)))
                 .ok()
         };
-        let rehearsal = in_scratch_namespace(|| {
+        let rehearsal = scratch::run(|| {
             for set in &sets {
                 Program::find("ipset")
                     .ok()?
@@ -146,17 +170,20 @@ impl Host {
             let added = run(&["-A", chain.as_str()], rule.words())?;
             Some((added, run(&["-S"], &[])?))
         });
-        let Some((added, listing)) = rehearsal.flatten() else {
+        let Some((added, listing)) = rehearsal.ok().flatten() else {
             return Ok(None);
         };
-        if added.status.code() == Some(PARAMETER_PROBLEM) {
+        // The kernel says "Invalid argument" of a match or target in the wrong table or chain.
+        if added.status.code() == Some(PARAMETER_PROBLEM)
+            || added.complaint().contains("Invalid argument")
+        {
             return Err(Problem::invalid(format!(
                 "iptables refuses this rule: {}",
                 added.complaint()
             ))
-            .hint("man iptables-extensions has the options of each match and target"));
+            .hint("man iptables-extensions says which options, tables and chains each match and target takes"));
         }
-        let listed = Dump::parse(&format!("*{table}\n{}", listing.stdout)).ok();
+        let listed = Dump::parse(&format!("*{table}\n{}COMMIT\n", listing.stdout)).ok();
         let entries = listed
             .as_ref()
             .and_then(|dump| dump.chain(table, chain.as_str()))
@@ -198,18 +225,4 @@ fn set_definitions(rule: &Rule) -> Option<Vec<String>> {
             .is_some_and(|name| names.contains(&name))
     };
     Some(saved.lines().filter(defines_one).map(Into::into).collect())
-}
-
-/// Runs `work`, and every program that it starts, in a new and empty network namespace.
-fn in_scratch_namespace<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    std::thread::scope(|scope| {
-        let thread = scope.spawn(|| {
-            nix::sched::unshare(nix::sched::CloneFlags::CLONE_NEWNET)
-                .ok()
-                .map(|()| work())
-        });
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }

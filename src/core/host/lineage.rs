@@ -7,30 +7,29 @@ const SHELLS: &[&str] = &[
     "nu", "elvish", "pwsh",
 ];
 const SUDO: &[&str] = &["sudo", "sudo-rs"];
+pub const SSH_SERVERS: &[&str] = &["sshd", "sshd-session", "dropbear"];
+pub const MULTIPLEXERS: &[&str] = &["tmux: server", "screen"];
+pub const SCHEDULERS: &[&str] = &["cron", "crond", "atd", "anacron"];
+
 /// Whoever started one of these has nothing to do with what runs under it.
-const SERVERS: &[&str] = &[
-    "sshd",
-    "sshd-session",
-    "dropbear",
-    "cron",
-    "crond",
-    "atd",
-    "systemd",
-    "tmux: server",
-    "screen",
-];
+fn is_server(process: &Process) -> bool {
+    [SSH_SERVERS, MULTIPLEXERS, SCHEDULERS, &["systemd"]]
+        .concat()
+        .contains(&process.name.as_str())
+}
 
 /// The parent first, up to and including the nearest server.
-pub struct Lineage(Vec<Process>);
+pub struct Lineage(pub Vec<Process>);
 
 impl Lineage {
     pub fn of_this_process() -> Self {
-        let parent = Process::with_pid(std::os::unix::process::parent_id().cast_signed());
-        let above = |process: &Process| {
-            (!SERVERS.contains(&process.name.as_str()))
-                .then(|| Process::with_pid(process.parent))?
-        };
-        Self(std::iter::successors(parent, above).collect())
+        Self::from_parent(std::os::unix::process::parent_id().cast_signed())
+    }
+
+    pub fn from_parent(pid: i32) -> Self {
+        let above =
+            |process: &Process| (!is_server(process)).then(|| Process::with_pid(process.parent))?;
+        Self(std::iter::successors(Process::with_pid(pid), above).collect())
     }
 
     pub fn sudos(&self) -> impl Iterator<Item = &Process> {
@@ -45,8 +44,7 @@ impl Lineage {
         let shell =
             (0..self.0.len()).find(|&index| is_shell(&self.0[index]) && !is_subshell(index));
         // A server that lives on would make one session of all the commands that it ever runs.
-        let is_shared =
-            |process: &Process| process.pid == 1 || SERVERS.contains(&process.name.as_str());
+        let is_shared = |process: &Process| process.pid == 1 || is_server(process);
         let caller = || {
             self.0
                 .iter()

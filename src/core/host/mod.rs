@@ -1,17 +1,27 @@
 //! The only code that touches a machine: its programs, processes, sockets and files.
 
+mod conntrack;
 pub mod docker;
 pub mod files;
 mod iptables;
 pub mod lineage;
 mod netlink;
-mod nftables;
+pub mod network;
+pub mod nftables;
+pub mod persistence;
 pub mod process;
-mod program;
+pub mod program;
+pub mod scheduler;
+pub mod scratch;
 pub mod signals;
-mod sockets;
+pub mod sockets;
+pub mod ssh;
+pub mod sysctl;
+pub mod systemd;
 pub mod trust;
+pub mod ufw;
 pub mod user;
+pub mod writer;
 
 use std::os::unix::fs::MetadataExt;
 
@@ -44,7 +54,7 @@ impl Host {
         self.namespace
     }
 
-    fn require_network_rights(&self) -> Result<(), Problem> {
+    pub fn require_network_rights(&self) -> Result<(), Problem> {
         let capabilities = rustix::thread::capabilities(None);
         match capabilities.is_ok_and(|sets| sets.effective.contains(CapabilitySet::NET_ADMIN)) {
             true => Ok(()),

@@ -1,13 +1,17 @@
 //! Asks the kernel one question over netlink.
 
 use std::io;
+use std::net::IpAddr;
 
 use netlink_packet_core::{
-    DefaultNla, Emitable, NLM_F_DUMP, NLM_F_DUMP_INTR, NLM_F_REQUEST, NetlinkBuffer, NetlinkHeader,
-    Nla, NlasIterator,
+    DefaultNla, Emitable, NLM_F_ACK, NLM_F_CREATE, NLM_F_DUMP, NLM_F_DUMP_INTR, NLM_F_REQUEST,
+    NetlinkBuffer, NetlinkHeader, Nla, NlasIterator,
 };
 use nix::libc::{NLMSG_DONE, NLMSG_ERROR};
 use rustix::net::{AddressFamily, Protocol, RecvFlags, SendFlags, SocketFlags, SocketType};
+
+use crate::core::netfilter::Family;
+use crate::core::text;
 
 pub struct Request {
     /// `None` is the routing protocol.
@@ -18,9 +22,7 @@ pub struct Request {
 
 impl Request {
     pub fn attribute(mut self, kind: u16, value: &[u8]) -> Self {
-        DefaultNla::new(kind, value.to_vec())
-            .emit(&mut self.payload)
-            .expect("names and addresses fit an attribute");
+        self.payload.extend(encoded(kind, value));
         self
     }
 
@@ -29,6 +31,11 @@ impl Request {
         let mut answer = Vec::new();
         self.exchange(0, |payload| answer = payload.to_vec())?;
         Ok(answer)
+    }
+
+    /// Makes an object of this kind.
+    pub fn create(&self) -> io::Result<()> {
+        self.exchange(NLM_F_CREATE | NLM_F_ACK, |_| ())
     }
 
     /// Hands over the payload of each object of this kind.
@@ -84,9 +91,55 @@ impl Request {
     }
 }
 
+pub fn encoded(kind: u16, value: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    DefaultNla::new(kind, value.to_vec())
+        .emit(&mut bytes)
+        .expect("names and addresses fit an attribute");
+    bytes
+}
+
+pub fn attributes(bytes: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
+    NlasIterator::new(bytes)
+        .into_iter()
+        .flatten()
+        .map(|attribute| (attribute.kind_bare(), attribute.value()))
+}
+
 /// The value of the first attribute of this kind.
-pub fn attribute(attributes: &[u8], kind: u16) -> Option<&[u8]> {
-    let mut all = NlasIterator::new(attributes).ok()?;
-    all.find(|attribute| attribute.kind_bare() == kind)
-        .map(|attribute| attribute.value())
+pub fn attribute(bytes: &[u8], kind: u16) -> Option<&[u8]> {
+    attributes(bytes)
+        .find(|&(found, _)| found == kind)
+        .map(|(_, value)| value)
+}
+
+/// A number in network byte order.
+pub fn number(bytes: &[u8], kind: u16) -> Option<u64> {
+    Some(
+        attribute(bytes, kind)?
+            .iter()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte)),
+    )
+}
+
+pub fn string(bytes: &[u8], kind: u16) -> Option<String> {
+    Some(text::decode(attribute(bytes, kind)?.strip_suffix(&[0])?))
+}
+
+pub fn address(bytes: &[u8]) -> Option<IpAddr> {
+    <[u8; 4]>::try_from(bytes)
+        .map(IpAddr::from)
+        .or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from))
+        .ok()
+}
+
+pub fn octets(address: IpAddr) -> Vec<u8> {
+    match address {
+        IpAddr::V4(v4) => v4.octets().into(),
+        IpAddr::V6(v6) => v6.octets().into(),
+    }
+}
+
+pub fn family_number(family: Family) -> u8 {
+    if family == Family::V4 { 2 } else { 10 }
 }

@@ -1,7 +1,7 @@
 //! Processes, from /proc.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use procfs::process::StatFlags;
 
@@ -18,6 +18,8 @@ pub struct Process {
     pub started: u64,
     /// Forked, and still running its parent's program.
     pub is_fork: bool,
+    /// The device number of its controlling terminal, or 0.
+    pub terminal: u64,
 }
 
 impl Process {
@@ -26,6 +28,14 @@ impl Process {
         let all = procfs::process::all_processes().map_err(io::Error::other)?;
         Ok(all
             .filter_map(|process| Self::read(&process.ok()?))
+            .collect())
+    }
+
+    /// Like [`Self::all`], without the arguments, whose reading can hang on a stuck process.
+    pub fn all_by_name() -> io::Result<Vec<Self>> {
+        let all = procfs::process::all_processes().map_err(io::Error::other)?;
+        Ok(all
+            .filter_map(|process| Self::from_stat(&process.ok()?))
             .collect())
     }
 
@@ -43,15 +53,54 @@ impl Process {
         if command_line.is_empty() {
             return None;
         }
+        Some(Self {
+            arguments: nul_separated(&command_line),
+            ..Self::from_stat(process)?
+        })
+    }
+
+    fn from_stat(process: &procfs::process::Process) -> Option<Self> {
         let stat = process.stat().ok()?;
         Some(Self {
             pid: stat.pid,
             parent: stat.ppid,
             name: stat.comm,
-            arguments: nul_separated(&command_line),
+            arguments: Vec::new(),
             started: stat.starttime,
             is_fork: stat.flags & StatFlags::PF_FORKNOEXEC.bits() != 0,
+            terminal: stat.tty_nr.cast_unsigned().into(),
         })
+    }
+
+    /// What each of its descriptors is open on, lowest first.
+    pub fn open_files(&self) -> io::Result<Vec<PathBuf>> {
+        let folder = PathBuf::from(format!("/proc/{}/fd", self.pid));
+        let mut numbers: Vec<u32> = std::fs::read_dir(&folder)?
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+            .collect();
+        numbers.sort_unstable();
+        let targets = numbers
+            .iter()
+            .map(|number| std::fs::read_link(folder.join(number.to_string())));
+        targets
+            .filter(|target| {
+                !target
+                    .as_ref()
+                    .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+            })
+            .collect()
+    }
+
+    /// The inodes of its sockets, lowest descriptor first.
+    pub fn sockets(&self) -> io::Result<Vec<u32>> {
+        let inode = |file: &PathBuf| {
+            file.to_str()?
+                .strip_prefix("socket:[")?
+                .strip_suffix(']')?
+                .parse()
+                .ok()
+        };
+        Ok(self.open_files()?.iter().filter_map(inode).collect())
     }
 
     /// The file name in its first argument. A script's is that of its interpreter.

@@ -21,7 +21,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const PACKAGES: &[(&str, &str)] = &[
     ("iptables", "iptables"),
     ("ip6tables", "iptables"),
-    ("ipset", "ipset"),
+    ("nft", "nftables"),
+    ("systemctl", "systemd"),
+    ("systemd", "systemd"),
 ];
 
 pub struct Program {
@@ -32,7 +34,7 @@ pub struct Program {
 pub struct Finished {
     pub status: ExitStatus,
     pub stdout: String,
-    stderr: String,
+    pub stderr: String,
 }
 
 impl Finished {

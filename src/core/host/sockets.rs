@@ -1,35 +1,103 @@
 //! The host's sockets, from sock_diag: `/proc/net/tcp` walks a table that can take 10 ms to read.
 
+use std::collections::HashMap;
 use std::io;
+use std::net::SocketAddr;
 
 use super::Host;
-use super::netlink::Request;
+use super::netlink::{self, Request};
+use super::process::Process;
+use crate::core::netfilter::Family;
+use crate::core::netfilter::numbers::TCP;
+use crate::core::text::printable;
 
 // From linux/sock_diag.h and linux/inet_diag.h.
 const BY_FAMILY: u16 = 20;
 const REQUEST_SIZE: usize = 56;
-const INET: u8 = 2;
-const INET6: u8 = 10;
-const TCP: u8 = 6;
+const ANSWER_SIZE: usize = 72;
+const ESTABLISHED: u32 = 1 << 1;
+const UNCONNECTED: u32 = 1 << 7;
 const LISTENING: u32 = 1 << 10;
+const V6_ONLY: u16 = 11;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Listening,
+    Connected,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Socket {
+    pub protocol: u8,
+    pub local: SocketAddr,
+    pub remote: SocketAddr,
+    /// The index of the interface that it is tied to, or 0.
+    pub interface: u32,
+    pub user: u32,
+    pub inode: u32,
+    /// Whether it listens on IPv6 and takes IPv4 too.
+    pub is_dual: bool,
+}
 
 impl Host {
-    pub fn listening_tcp_ports(&self) -> io::Result<Vec<u16>> {
-        let mut ports = Vec::new();
-        for family in [INET, INET6] {
-            let mut payload = [[family, TCP, 0, 0], LISTENING.to_ne_bytes()].concat();
+    pub fn sockets(&self, protocol: u8, role: Role) -> io::Result<Vec<Socket>> {
+        let states = match role {
+            Role::Connected => ESTABLISHED,
+            Role::Listening if protocol == TCP => LISTENING,
+            Role::Listening => UNCONNECTED,
+        };
+        let mut sockets = Vec::new();
+        for family in Family::ALL {
+            let mut payload = [
+                [netlink::family_number(family), protocol, 0, 0],
+                states.to_ne_bytes(),
+            ]
+            .concat();
             payload.resize(REQUEST_SIZE, 0);
             let request = Request {
                 protocol: Some(rustix::net::netlink::SOCK_DIAG),
                 kind: BY_FAMILY,
                 payload,
             };
-            request.dump(|socket| {
-                if let [_, _, _, _, high, low, ..] = *socket {
-                    ports.push(u16::from_be_bytes([high, low]));
-                }
-            })?;
+            request.dump(|answer| sockets.extend(read(answer, family, protocol)))?;
         }
-        Ok(ports)
+        Ok(sockets)
     }
+
+    /// The name of a process that holds each socket, by inode. This reads all of /proc.
+    pub fn socket_holders(&self) -> HashMap<u32, String> {
+        let processes = Process::all_by_name().unwrap_or_default();
+        let held = processes.iter().flat_map(|process| {
+            process
+                .sockets()
+                .unwrap_or_default()
+                .into_iter()
+                .map(|inode| (inode, printable(&process.name)))
+        });
+        held.collect()
+    }
+}
+
+fn read(answer: &[u8], family: Family, protocol: u8) -> Option<Socket> {
+    let (fixed, attributes) = answer.split_at_checked(ANSWER_SIZE)?;
+    let word =
+        |at: usize| u32::from_ne_bytes([fixed[at], fixed[at + 1], fixed[at + 2], fixed[at + 3]]);
+    let end = |port: usize, address: usize| {
+        let address =
+            netlink::address(&fixed[address..address + if family == Family::V4 { 4 } else { 16 }])?;
+        Some(SocketAddr::new(
+            address.to_canonical(),
+            u16::from_be_bytes([fixed[port], fixed[port + 1]]),
+        ))
+    };
+    let is_dual = netlink::number(attributes, V6_ONLY) == Some(0);
+    Some(Socket {
+        protocol,
+        local: end(4, 8)?,
+        remote: end(6, 24)?,
+        interface: word(40),
+        user: word(64),
+        inode: word(68),
+        is_dual,
+    })
 }

@@ -1,13 +1,20 @@
 //! Models of the kernel's packet filter. They do no I/O.
 
+pub mod file;
+pub mod ipset;
 pub mod iptables;
+pub mod nft;
+pub mod numbers;
 pub mod ports;
+pub mod ruleset;
+pub mod snapshot;
+pub mod trace;
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Family {
     #[serde(rename = "ipv4")]
     V4,
@@ -16,6 +23,36 @@ pub enum Family {
 }
 
 impl Family {
+    pub const ALL: [Self; 2] = [Self::V4, Self::V6];
+
+    pub fn v6_if(ipv6: bool) -> Self {
+        if ipv6 { Self::V6 } else { Self::V4 }
+    }
+
+    pub fn other(self) -> Self {
+        Self::v6_if(self == Self::V4)
+    }
+
+    pub fn version(self) -> u8 {
+        if self == Self::V4 { 4 } else { 6 }
+    }
+
+    /// The address with this number.
+    pub fn address(self, value: u128) -> IpAddr {
+        match self {
+            Self::V4 => Ipv4Addr::from_bits(value as u32).into(),
+            Self::V6 => Ipv6Addr::from_bits(value).into(),
+        }
+    }
+
+    pub fn loopback(self) -> IpAddr {
+        if self == Self::V4 {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        }
+    }
+
     pub fn of(address: IpAddr) -> Self {
         if address.is_ipv4() {
             Self::V4
@@ -32,4 +69,8 @@ impl std::fmt::Display for Family {
             Self::V6 => "IPv6",
         })
     }
+}
+
+pub fn is_link_local(address: IpAddr) -> bool {
+    matches!(address, IpAddr::V6(v6) if v6.is_unicast_link_local())
 }

@@ -24,6 +24,19 @@ impl Services {
     }
 }
 
+/// One port, by its number or its name.
+pub fn single(text: &str, protocol: &str, services: &Services) -> Result<u16, Problem> {
+    let port = text
+        .trim()
+        .parse()
+        .ok()
+        .or_else(|| services.port(text.trim(), protocol));
+    port.filter(|&port| port != 0).ok_or_else(|| {
+        Problem::invalid(format!("{} is not a {protocol} port", quoted(text)))
+            .hint("give one number from 1 to 65535, or a name from /etc/services")
+    })
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ports(pub Vec<RangeInclusive<u16>>);
 

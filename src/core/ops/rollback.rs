@@ -46,12 +46,27 @@ impl Planner for Rollback {
         let renames = journal.renames_since(&oldest.id)?;
         for operation in &named {
             match why_not(operation) {
-                None => plan.undo(operation, &renames),
+                None => plan.undo(&informed(operation, journal)?, &renames),
                 Some(reason) => plan.note(format!("operation {} {reason}", operation.short_id())),
             }
         }
         Ok(())
     }
+}
+
+/// A rule that was deleted earlier and has come back is a neighbour that `operation` never saw.
+fn informed(operation: &Operation, journal: &Journal) -> Result<Operation> {
+    let mut informed = operation.clone();
+    for earlier in journal.outlived_by(&operation.id)? {
+        for step in earlier.steps_in_effect().iter().rev() {
+            informed
+                .attempt
+                .steps
+                .iter_mut()
+                .for_each(|record| record.step.learn_from(step));
+        }
+    }
+    Ok(informed)
 }
 
 fn why_not(operation: &Operation) -> Option<String> {

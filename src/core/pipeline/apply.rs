@@ -5,13 +5,19 @@ use super::record::Record;
 use crate::core::host::signals;
 use crate::core::problem::Problem;
 use crate::core::step::{Fit, Renames, Step, View};
-use crate::core::store::{Event, Outcome, Status, StepRecord};
+use crate::core::store::{Event, Operation, Outcome, Status, StepRecord};
 
 pub struct Applier<'r, 'j, 'h> {
     record: &'r mut Record<'j>,
     /// The host as last read.
     live: View<'h>,
     renames: Renames,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Drift {
+    Stops,
+    Overwrites,
 }
 
 struct Stumble {
@@ -29,31 +35,70 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
         }
     }
 
-    /// Returns the event that ends the operation.
-    pub fn run(mut self) -> Event {
-        let Err(problem) = self.apply_all() else {
-            return Event::ended(Status::Applied, None);
+    /// Returns the event that ends the operation. `last_check` sees the host after the last step.
+    pub fn run(mut self, last_check: impl FnOnce(&View) -> Result<(), Problem>) -> Event {
+        let Err(problem) = self.apply_all().and_then(|()| last_check(&self.live)) else {
+            let is_pending = self.record.operation.attempt.revert_at.is_some();
+            return Event::ended(
+                if is_pending {
+                    Status::Pending
+                } else {
+                    Status::Applied
+                },
+                None,
+            );
         };
         self.undo_all();
 
-        let mut rest = Plan::on(View::of(self.live.host));
-        rest.undo_steps(self.records(), &self.renames);
         let is_partial = self
             .records()
             .iter()
             .any(|record| record.outcome.is_in_effect());
-        Event::Ended {
-            status: if is_partial {
-                Status::Partial
-            } else {
-                Status::Failed
+        let status = if is_partial {
+            Status::Partial
+        } else {
+            Status::Failed
+        };
+        let mut rest = Plan::on(self.live.fresh());
+        rest.undo(
+            &Operation {
+                status,
+                ..self.record.operation.clone()
             },
+            &self.renames,
+        );
+        Event::Ended {
+            status,
             error: Some(problem),
-            left_to_do: rest
-                .steps
-                .iter()
-                .map(|step| step.describe(self.live.host))
-                .collect(),
+            left_to_do: rest.steps().map(|step| step.describe(&self.live)).collect(),
+        }
+    }
+
+    /// For a plan that is itself an automatic undo: each step is tried, whatever happens to the others.
+    pub fn run_regardless(mut self) -> Event {
+        let (mut error, mut left_to_do) = (None, Vec::new());
+        for index in 0..self.records().len() {
+            let _ = self.record.save();
+            let planned = self.records()[index].step.clone();
+            match self.carry_out(planned.clone(), Drift::Overwrites) {
+                Ok(Some(done)) => self.mark(index, done, Outcome::Applied),
+                Ok(None) => self.mark(index, planned, Outcome::Skipped),
+                Err(stumble) => {
+                    error.get_or_insert(stumble.problem);
+                    left_to_do.push(planned.describe(&self.live));
+                    self.mark(index, planned, Outcome::Failed);
+                }
+            }
+        }
+        let status = match &error {
+            None => Status::Applied,
+            Some(_) if left_to_do.len() < self.records().len() => Status::Partial,
+            Some(_) => Status::Failed,
+        };
+        Event::Ended {
+            status,
+            error,
+            left_to_do,
         }
     }
 
@@ -64,13 +109,14 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     fn apply_all(&mut self) -> Result<(), Problem> {
         for index in 0..self.records().len() {
             // No step starts before the one before it is on record.
+            self.live.stash.require_durable()?;
             self.record.save().map_err(|error| Problem::from(&error))?;
             if signals::asked_to_stop() {
                 return Err(Problem::failed("interrupted", "handrail was told to stop")
                     .hint("run the command again"));
             }
             let planned = self.records()[index].step.clone();
-            match self.carry_out(planned.clone()) {
+            match self.carry_out(planned.clone(), Drift::Stops) {
                 Ok(Some(done)) => self.mark(index, done, Outcome::Applied),
                 Ok(None) => self.mark(index, planned, Outcome::Skipped),
                 Err(Stumble {
@@ -111,31 +157,39 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     fn undo(&mut self, step: &Step) -> bool {
-        step.inverse()
-            .is_some_and(|inverse| self.carry_out(inverse).is_ok())
+        let inverse = step.inverse();
+        let failures = inverse
+            .iter()
+            .filter(|&step| self.carry_out(step.clone(), Drift::Overwrites).is_err())
+            .count();
+        !inverse.is_empty() && failures == 0
     }
 
     /// The step as it was done, or `None` if it was already so.
-    fn carry_out(&mut self, step: Step) -> Result<Option<Step>, Stumble> {
-        let step = match step.following(&self.renames).fit(&self.live) {
-            Fit::Needed(step) => step,
+    fn carry_out(&mut self, step: Step, drift: Drift) -> Result<Option<Step>, Stumble> {
+        let fitted = match step.following(&self.renames).fit(&self.live) {
             Fit::InEffect(_) => return Ok(None),
-            Fit::Conflict(problem) | Fit::Unseen(problem) => {
-                self.live = View::of(self.live.host);
-                return Err(Stumble {
-                    problem,
-                    may_have_landed: false,
-                });
-            }
+            Fit::Needed(step) => Ok(step),
+            Fit::Drifted(step, _) if drift == Drift::Overwrites => Ok(step),
+            Fit::Drifted(_, how) => Err(Problem::failed(
+                "drift",
+                format!("something else has just changed the host: {how}"),
+            )
+            .hint("run the command again")),
+            Fit::Conflict(problem) | Fit::Unseen(problem) => Err(problem),
         };
-        let host = self.live.host;
-        let applied = step.apply(host);
-        let before = std::mem::replace(&mut self.live, View::of(host));
-        let done = applied
+        let fresh = self.live.fresh();
+        let before = std::mem::replace(&mut self.live, fresh);
+        let step = fitted.map_err(|problem| Stumble {
+            problem,
+            may_have_landed: false,
+        })?;
+        let done = step
+            .apply(&before)
             .and_then(|()| step.verify(&before, &self.live))
             .map_err(|problem| Stumble {
                 problem,
-                may_have_landed: !step.is_untouched(&before, &self.live),
+                may_have_landed: step.observed(&before, &self.live) != Ok(None),
             })?;
 
         if let Some(from) = step.rule_id().filter(|&id| Some(id) != done.rule_id()) {
@@ -149,7 +203,7 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     fn mark(&mut self, index: usize, step: Step, outcome: Outcome) {
-        let record = Box::new(StepRecord::new(step, outcome, self.live.host));
+        let record = Box::new(StepRecord::new(step, outcome, &self.live));
         self.record.add(Event::Stepped { index, record });
     }
 }

@@ -1,37 +1,42 @@
 //! The one road for every change: plan, check, preview, confirm, record, apply, verify, undo.
 
 mod apply;
+mod check;
+pub mod pending;
 mod plan;
 mod record;
+pub mod timer;
+
+use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{SubsecRound, Utc};
 
 use self::apply::Applier;
+use self::check::Checked;
 pub use self::plan::Plan;
 use self::record::Record;
 use crate::core::host::user::User;
 use crate::core::host::{Host, signals};
 use crate::core::problem::{Exit, Problem};
-use crate::core::safeguard::{self, Survey};
-use crate::core::safety::Force;
+use crate::core::safeguard::{Leeway, Protected, Survey};
+use crate::core::safety::{BlockerCode, Force};
 use crate::core::settings::SessionId;
-use crate::core::step::View;
-use crate::core::store::{
-    Attempt, Event, Journal, Operation, Outcome, StateFolder, Status, StepRecord, TargetLock,
-};
+use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status, TargetLock};
+
+const WAIT_FOR_TURN: Duration = Duration::from_secs(300);
 
 /// What the user asked for. A planner reads the host and fills in a plan, and does nothing else.
 pub trait Planner {
     /// The operation's name, as in `firewall add`.
     fn name(&self) -> &'static str;
+    /// Called again after the prompt.
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()>;
 }
 
 /// The person or script at the other end.
 pub trait Operator {
     /// Shows what is about to be done. Called again if that changes while the prompt is open.
-    fn preview(&mut self, operation: &Operation);
+    fn preview(&mut self, operation: &Operation, will_ask: bool);
     fn confirm(&mut self) -> Result<(), Problem>;
     fn tell(&mut self, message: &str);
 }
@@ -45,43 +50,37 @@ pub struct Pipeline {
     pub yes: bool,
     pub strict: bool,
     pub force: Force,
+    pub protect: Vec<Protected>,
+    pub revert_after: Option<Duration>,
 }
 
 impl Pipeline {
     /// Bad input is an error. Every other way of ending is in the operation, and on record.
     pub fn run(&self, planner: &dyn Planner, operator: &mut dyn Operator) -> Result<Operation> {
-        let mut survey = Survey::start(&self.host, &self.user);
+        let survey = Survey::start(&self.host, &self.user);
         let mut journal = self.open_journal(operator)?;
+        let stash = self.state.stash();
         // With no prompt to wait for, the lock comes first and the host is read only once.
         let mut lock = (self.yes && !self.dry_run)
             .then(|| self.lock(operator))
             .transpose()?;
+        let mut checked = self.plan_and_check(planner, &journal, &stash, survey)?;
 
-        let mut plan = Plan::on(View::of(&self.host));
-        planner.plan(&mut plan, &journal)?;
-        let mut operation = self.check(planner.name(), &plan, &mut survey);
-        let mut ending = self.early_ending(&plan, &operation);
-
-        while ending.is_none() {
+        while checked.ending.is_none() {
             signals::defer();
-            operator.preview(&operation);
-            if self.yes {
+            let will_ask = !self.yes && !checked.plan.only_adds;
+            operator.preview(&checked.operation, will_ask);
+            if lock.is_some() {
                 break;
             }
-            if let Err(refusal) = operator.confirm() {
-                ending = Some(Event::ended(Status::Declined, Some(refusal)));
+            if will_ask && let Err(refusal) = operator.confirm() {
+                checked.ending = Some(Event::ended(Status::Declined, Some(refusal)));
                 break;
             }
             lock = Some(self.lock(operator)?);
-            plan = plan.refitted();
-            let confirmed = std::mem::replace(
-                &mut operation,
-                self.check(planner.name(), &plan, &mut survey),
-            );
-            ending = self
-                .already_undone(&plan, &journal)?
-                .or_else(|| self.early_ending(&plan, &operation));
-            if ending.is_some() || operation.attempt.safety == confirmed.attempt.safety {
+            let is_as_confirmed;
+            (checked, is_as_confirmed) = self.check_again(checked, planner, &journal, &stash);
+            if is_as_confirmed || checked.ending.is_some() {
                 break;
             }
             lock = None;
@@ -90,20 +89,96 @@ impl Pipeline {
             );
         }
 
-        let mut record = Record::new(&mut journal, operation);
+        let operation = self.finish(checked, &mut journal, operator);
+        drop(lock);
+        operation
+    }
+
+    /// Plans afresh, and says whether the answer to `confirmed` covers the new plan.
+    fn check_again<'h>(
+        &'h self,
+        confirmed: Checked<'h>,
+        planner: &dyn Planner,
+        journal: &Journal,
+        stash: &'h Stash,
+    ) -> (Checked<'h>, bool) {
+        match self.plan_and_check(
+            planner,
+            journal,
+            stash,
+            Survey::start(&self.host, &self.user),
+        ) {
+            Ok(checked) => {
+                let is_covered = checked.is_within(&confirmed);
+                (checked, is_covered)
+            }
+            Err(error) => {
+                let message =
+                    format!("something else changed the host while the prompt was open: {error:#}");
+                let drift = Problem::new(Exit::Blocked, BlockerCode::DRIFT.name(), message)
+                    .hint("run the command again");
+                let mut confirmed = Checked {
+                    ending: Some(Event::ended(Status::Blocked, Some(drift.clone()))),
+                    ..confirmed
+                };
+                confirmed.operation.attempt.safety.blockers.push(drift);
+                (confirmed, false)
+            }
+        }
+    }
+
+    fn finish(
+        &self,
+        checked: Checked,
+        journal: &mut Journal,
+        operator: &mut dyn Operator,
+    ) -> Result<Operation> {
+        let Checked {
+            plan,
+            operation,
+            watch,
+            ending,
+        } = checked;
+        let (id, is_timed) = (
+            operation.id.clone(),
+            operation.attempt.revert_at.is_some() && ending.is_none(),
+        );
+        let mut record = Record::new(journal, operation);
         let ending = match ending {
             Some(ending) => ending,
             None => {
                 record.save()?;
-                Applier::new(&mut record, plan.before).run()
+                match timer::arm(&record.operation, &self.state) {
+                    Err(problem) => Event::ended(Status::Failed, Some(problem)),
+                    Ok(()) => Applier::new(&mut record, plan.before).run(|live| {
+                        if is_timed {
+                            timer::require_time_left(&id, &self.state)?;
+                        }
+                        watch.verify(live, self.leeway())
+                    }),
+                }
             }
         };
         // Not an error: the user must still learn what happened to the host.
         if let Err(error) = record.end(ending) {
             operator.tell(&format!("how this ended is not on record: {error:#}"));
         }
-        drop(lock);
+        let has_failed = is_timed && record.operation.status == Status::Failed;
+        for id in record
+            .fully_undone()
+            .into_iter()
+            .chain(has_failed.then_some(id))
+        {
+            timer::disarm(&id, &self.state);
+        }
         Ok(record.operation)
+    }
+
+    fn leeway(&self) -> Leeway<'_> {
+        Leeway {
+            force: &self.force,
+            has_timer: self.revert_after.is_some(),
+        }
     }
 
     fn open_journal(&self, operator: &mut dyn Operator) -> Result<Journal> {
@@ -117,93 +192,8 @@ impl Pipeline {
     }
 
     fn lock(&self, operator: &mut dyn Operator) -> Result<TargetLock> {
-        TargetLock::take(&self.host, &self.state, || {
+        TargetLock::take(&self.host, &self.state, WAIT_FOR_TURN, || {
             operator.tell("waiting for another handrail to finish")
         })
-    }
-
-    fn check(&self, name: &str, plan: &Plan, survey: &mut Survey) -> Operation {
-        let mut safety = Default::default();
-        if !plan.steps.is_empty() {
-            let subjects: Vec<_> = plan
-                .steps
-                .iter()
-                .map(|step| step.subject())
-                .chain([name])
-                .collect();
-            safety = safeguard::check_operation(&subjects.join(" "), survey);
-        }
-        safety.add(plan.safety.clone());
-        safety.unchecked.extend(
-            plan.obstacle
-                .iter()
-                .map(|obstacle| format!("the present rules: {obstacle}")),
-        );
-        if self.strict {
-            safety.block_if_unchecked();
-        }
-        let attempt = Attempt {
-            name: name.into(),
-            session_id: self.session.to_string(),
-            user: self.user.name.clone(),
-            namespace: self.host.namespace(),
-            dry_run: self.dry_run,
-            steps: plan
-                .steps
-                .iter()
-                .map(|step| StepRecord::new(step.clone(), Outcome::NotRun, &self.host))
-                .collect(),
-            forced: safety
-                .blocker_codes()
-                .into_iter()
-                .filter(|code| self.force.passes(code))
-                .map(Into::into)
-                .collect(),
-            safety,
-            notes: plan.notes.clone(),
-            undoes: plan.undoes.clone(),
-        };
-        Operation::new(
-            uuid::Uuid::new_v4().to_string(),
-            Utc::now().trunc_subsecs(3),
-            self.host.boot_id().into(),
-            attempt,
-        )
-    }
-
-    /// How the operation ends, if it ends without anything being applied.
-    fn early_ending(&self, plan: &Plan, operation: &Operation) -> Option<Event> {
-        let obstacle = plan.obstacle.as_ref().filter(|_| !self.dry_run);
-        let blocker = operation
-            .attempt
-            .safety
-            .blockers
-            .iter()
-            .find(|blocker| !self.force.passes(&blocker.code));
-        let status = match (obstacle, blocker) {
-            (Some(_), _) => Status::Failed,
-            (_, Some(_)) => Status::Blocked,
-            _ if plan.steps.is_empty() => Status::Unchanged,
-            _ if self.dry_run => Status::Previewed,
-            _ => return None,
-        };
-        Some(Event::ended(status, obstacle.or(blocker).cloned()))
-    }
-
-    /// Another handrail may have rolled the same operation back while the prompt was open.
-    fn already_undone(&self, plan: &Plan, journal: &Journal) -> Result<Option<Event>> {
-        for id in &plan.undoes {
-            let operation = journal.operation(id)?;
-            if !operation.can_be_rolled_back() {
-                let message = format!(
-                    "operation {} was rolled back while the prompt was open",
-                    operation.short_id()
-                );
-                let problem = Problem::new(Exit::Blocked, "drift", message)
-                    .hint("run the command again to see what is left");
-                return Ok(Some(Event::ended(Status::Blocked, Some(problem))));
-            }
-        }
-        Ok(None)
     }
 }

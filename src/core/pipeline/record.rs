@@ -46,12 +46,25 @@ impl<'j> Record<'j> {
 
     pub fn end(&mut self, ended: Event) -> Result<()> {
         self.add(ended);
-        if matches!(self.operation.status, Status::Applied | Status::Unchanged)
-            && !self.operation.attempt.dry_run
-        {
-            self.mark_undone(self.operation.attempt.undoes.clone(), true)?;
-        }
-        self.save()
+        let saved_marks = self.mark_undone(self.fully_undone(), true);
+        self.save().and(saved_marks)
+    }
+
+    /// The operations that this one, having ended, has wholly taken back.
+    pub fn fully_undone(&self) -> Vec<String> {
+        let Operation {
+            attempt, status, ..
+        } = &self.operation;
+        let took_effect = matches!(
+            status,
+            Status::Applied | Status::Pending | Status::Unchanged
+        ) && !attempt.dry_run;
+        attempt
+            .undoes
+            .iter()
+            .filter(|id| took_effect && !attempt.unfinished.contains(id))
+            .cloned()
+            .collect()
     }
 
     /// Taking back a rollback redoes what it took back, and so on down.

@@ -1,16 +1,44 @@
 //! The checks that run before every change.
 
 mod concerns;
+mod impact;
+mod lockout;
 mod probes;
+mod rules;
 mod survey;
 
 pub use concerns::App;
+pub use lockout::{Leeway, Protected, Watch};
 pub use survey::{Finding, Survey};
 
+use crate::core::netfilter::Family;
 use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::{Step, View};
 use crate::core::text::{self, quoted};
 
 const SHELL_METACHARACTERS: &str = ";&|`$<>(){}[]*?!#~\\\"'";
+
+/// Whom `stages` would cut off. Returns what to look at again once they are applied.
+pub fn check_firewall(
+    before: &View,
+    stages: &[(Step, View)],
+    protect: &[Protected],
+    leeway: Leeway,
+    survey: &mut Survey,
+    safety: &mut Safety,
+) -> Watch {
+    let is_touched =
+        |&family: &Family| stages.iter().any(|(step, _)| step.touches_firewall(family));
+    let families: Vec<_> = Family::ALL.into_iter().filter(is_touched).collect();
+    let watch = Watch::check(before, stages, &families, protect, leeway, safety);
+    if let Err(problem) = impact::check(before, stages, &families, survey, safety) {
+        safety
+            .unchecked
+            .push(format!("impact on other connections: {problem}"));
+    }
+    rules::check(before, stages, &families, safety);
+    watch
+}
 
 /// The applications that an operation of this name may affect.
 pub fn check_operation(name: &str, survey: &mut Survey) -> Safety {

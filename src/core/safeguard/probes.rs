@@ -9,8 +9,10 @@ use anyhow::{Context, Result, anyhow};
 use super::{App, Finding};
 use crate::core::host::files::{self, MIB};
 use crate::core::host::process::Process;
+use crate::core::host::sockets::Role;
 use crate::core::host::user::User;
 use crate::core::host::{Host, docker};
+use crate::core::netfilter::numbers::TCP;
 use crate::core::text::{count, printable};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -42,6 +44,7 @@ pub struct Scene {
     host: Host,
     user: User,
     processes: OnceLock<std::io::Result<Vec<Process>>>,
+    pub containers: OnceLock<Vec<docker::Container>>,
 }
 
 /// What a probe has seen so far; it keeps that even if it then fails.
@@ -53,6 +56,7 @@ impl Scene {
             host,
             user,
             processes: OnceLock::new(),
+            containers: OnceLock::new(),
         }
     }
 
@@ -127,6 +131,7 @@ impl Scene {
         first_sign(&signs[0]);
 
         let containers = docker::running_containers(&socket, 2 * TIME_LIMIT)?;
+        let containers = self.containers.get_or_init(|| containers);
         let mut names: Vec<_> = containers.iter().map(docker::Container::name).collect();
         names.sort_unstable();
         let running = format!("{} running", count(names.len(), "container"));
@@ -172,10 +177,11 @@ impl Scene {
     }
 
     fn databases(&self, signs: &mut Signs) -> Result<()> {
-        let ports = self
+        let listeners = self
             .host
-            .listening_tcp_ports()
+            .sockets(TCP, Role::Listening)
             .context("can't list sockets")?;
+        let ports: Vec<_> = listeners.iter().map(|socket| socket.local.port()).collect();
         let listening = DATABASES.iter().filter(|(port, _)| ports.contains(port));
         signs.extend(listening.map(|(port, name)| format!("{name} on {port}")));
         Ok(())

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::App;
 use super::probes::{Scene, TIME_LIMIT};
 use crate::core::host::Host;
+use crate::core::host::docker::Container;
 use crate::core::host::user::User;
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,7 @@ enum Report {
 }
 
 pub struct Survey {
+    scene: Arc<Scene>,
     incoming: mpsc::Receiver<(App, Report)>,
     latest: HashMap<App, Report>,
     deadline: Instant,
@@ -44,10 +46,17 @@ impl Survey {
             });
         }
         Self {
+            scene,
             incoming,
             latest: HashMap::new(),
             deadline: Instant::now() + TIME_LIMIT,
         }
+    }
+
+    /// Those that the Docker probe found in its time.
+    pub fn containers(&mut self) -> &[Container] {
+        self.finding(App::Docker);
+        self.scene.containers.get().map_or(&[], Vec::as_slice)
     }
 
     pub fn finding(&mut self, app: App) -> Finding {

@@ -1,28 +1,121 @@
 //! Steps: the plain data that every change is made of. Each kind has a file for all that it does.
 
+pub mod command;
+pub mod file;
 pub mod iptables;
+pub mod ruleset;
+pub mod service;
+pub mod sysctl;
 mod view;
 
 use std::collections::HashMap;
+use std::fmt;
+use std::ops::Deref;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use self::iptables::IptablesStep;
-pub use self::view::View;
-use crate::core::host::Host;
+pub use self::view::{Rehearsal, View};
+use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
+use crate::core::store::Stash;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Step {
-    Iptables(IptablesStep),
+    Iptables(iptables::IptablesStep),
+    Ruleset(ruleset::RulesetStep),
+    File(file::FileStep),
+    Sysctl(sysctl::SysctlStep),
+    Service(service::ServiceStep),
+    Command(command::CommandStep),
+}
+
+/// What every kind of step can do.
+pub trait Kind {
+    fn things(&self) -> Vec<Thing>;
+
+    fn describe(&self, view: &View) -> Description;
+
+    /// The steps that take it back, in order. None when what it replaces could not be read.
+    fn inverse(&self) -> Vec<Step>;
+
+    fn fit(&self, view: &View) -> Fit;
+
+    /// Makes `view` show the host as this step would leave it.
+    fn predict(&self, view: &mut View);
+
+    fn apply(&self, view: &View) -> Result<(), Problem>;
+
+    /// Checks that the host went from `before` to `after` as it should, and gives the step as done.
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem>;
+
+    /// What really happened to its things between the two views: `None` if nothing did.
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem>;
+
+    fn touches_firewall(&self, _: Family) -> bool {
+        false
+    }
+
+    fn diff(&self, _: &Stash) -> Option<String> {
+        None
+    }
+}
+
+impl Deref for Step {
+    type Target = dyn Kind;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Iptables(step) => step,
+            Self::Ruleset(step) => step,
+            Self::File(step) => step,
+            Self::Sysctl(step) => step,
+            Self::Service(step) => step,
+            Self::Command(step) => step,
+        }
+    }
+}
+
+/// Something on the host that only one change at a time may have its hands on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Thing {
+    /// All of it, since any rule can change what another does.
+    Firewall,
+    File(PathBuf),
+    Sysctl(String),
+    Service(String),
+}
+
+impl Thing {
+    /// The word by which the safeguards know it.
+    pub fn subject(&self) -> &'static str {
+        match self {
+            Self::Firewall => "firewall",
+            Self::File(_) => "file",
+            Self::Sysctl(_) => "sysctl",
+            Self::Service(_) => "service",
+        }
+    }
+}
+
+impl fmt::Display for Thing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Firewall => f.write_str("the firewall"),
+            Self::File(path) => path.display().fmt(f),
+            Self::Sysctl(name) | Self::Service(name) => f.write_str(name),
+        }
+    }
 }
 
 /// How a step stands to one state of the host.
 pub enum Fit {
     /// Still to do. This is the step as it has to be done in that state.
     Needed(Step),
+    /// It can be done so, but over someone else's change, which the text describes.
+    Drifted(Step, String),
     /// Already so; the text says how that is known.
     InEffect(String),
     /// It can't be done in that state.
@@ -46,77 +139,33 @@ pub struct Description {
 pub type Renames = HashMap<RuleId, Option<RuleId>>;
 
 impl Step {
-    pub fn describe(&self, host: &Host) -> Description {
-        match self {
-            Self::Iptables(step) => step.describe(host),
-        }
-    }
-
-    /// The word by which the safeguards know what this step touches.
-    pub fn subject(&self) -> &'static str {
-        match self {
-            Self::Iptables(_) => "firewall",
-        }
-    }
-
-    /// `None` when what the step replaces could not be read.
-    pub fn inverse(&self) -> Option<Self> {
-        match self {
-            Self::Iptables(step) => step.inverse().map(Self::Iptables),
-        }
-    }
-
-    pub fn fit(&self, view: &View) -> Fit {
-        match self {
-            Self::Iptables(step) => step.fit(view),
-        }
-    }
-
-    /// Makes `view` show the host as this step would leave it.
-    pub fn predict(&self, view: &mut View) {
-        match self {
-            Self::Iptables(step) => step.predict(view),
-        }
-    }
-
-    pub fn apply(&self, host: &Host) -> Result<(), Problem> {
-        match self {
-            Self::Iptables(step) => step.apply(host),
-        }
-    }
-
-    /// Checks that the host went from `before` to `after` as it should, and gives the step as done.
-    pub fn verify(&self, before: &View, after: &View) -> Result<Self, Problem> {
-        match self {
-            Self::Iptables(step) => step.verify(before, after).map(Self::Iptables),
-        }
-    }
-
-    /// Whether what this step touches is known to be the same in both views.
-    pub fn is_untouched(&self, before: &View, after: &View) -> bool {
-        match self {
-            Self::Iptables(step) => step.is_untouched(before, after),
-        }
-    }
-
     pub fn rule_id(&self) -> Option<RuleId> {
         match self {
             Self::Iptables(step) => step.rule()?.entry.id,
+            _ => None,
         }
     }
 
     /// The step, with its rule known by the id that it has now.
     pub fn following(mut self, renames: &Renames) -> Self {
-        let Self::Iptables(step) = &mut self;
-        if let Some(rule) = step.rule_mut() {
-            // Bounded, since a rule can never have more new ids than there are renames.
-            for _ in 0..renames.len() {
-                let Some(new) = rule.entry.id.as_ref().and_then(|id| renames.get(id)) else {
-                    break;
-                };
-                rule.entry.id = *new;
-            }
+        if let Self::Iptables(step) = &mut self {
+            step.follow(renames);
         }
         self
     }
+
+    /// Takes in what an `earlier` step knew of the order of rules.
+    pub fn learn_from(&mut self, earlier: &Self) {
+        if let (Self::Iptables(step), Self::Iptables(earlier)) = (self, earlier) {
+            step.learn_from(earlier);
+        }
+    }
+}
+
+fn not_verified(thing: impl fmt::Display) -> Problem {
+    Problem::failed(
+        "verification_failed",
+        format!("the step reported success, but {thing} doesn't show the change"),
+    )
+    .hint("another program may be changing it too; stop that and try again")
 }

@@ -5,16 +5,19 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
+use super::Stash;
 use crate::core::host::{trust, user};
 use crate::core::problem::Problem;
 use crate::core::shell;
 use crate::core::text::{self, quoted};
 
 const ROOTS: &str = "/var/lib/handrail";
+const ROOTS_RUNTIME: &str = "/run/handrail";
 const PRIVATE: u32 = 0o700;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StateFolder {
     path: PathBuf,
     is_default: bool,
@@ -63,13 +66,31 @@ impl StateFolder {
 
     /// How a command that needs this folder starts.
     pub fn command(&self) -> String {
+        let handrail = if user::is_root() {
+            "sudo handrail"
+        } else {
+            "handrail"
+        };
         match self.is_default {
-            true => "sudo handrail".into(),
+            true => handrail.into(),
             false => format!(
-                "sudo handrail --state-dir {}",
+                "{handrail} --state-dir {}",
                 shell::quote(&self.path.to_string_lossy())
             ),
         }
+    }
+
+    /// For locks and tickets. Root's is elsewhere, since different journals still share the host.
+    pub fn runtime_folder(&self) -> &Path {
+        if user::is_root() {
+            Path::new(ROOTS_RUNTIME)
+        } else {
+            &self.path
+        }
+    }
+
+    pub fn stash(&self) -> Stash {
+        Stash::new(self.path.join("contents"))
     }
 
     pub(super) fn create(&self) -> Result<()> {

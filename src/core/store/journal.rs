@@ -167,6 +167,12 @@ fn index(
             (by, id),
         )
     };
+    let settle = || {
+        transaction.execute(
+            "UPDATE operations SET status = 'applied' WHERE id = ? AND status = 'pending'",
+            [id],
+        )
+    };
     match event {
         Event::Begun(attempt) => transaction.execute(
             "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
@@ -184,7 +190,8 @@ fn index(
             "UPDATE operations SET status = ? WHERE id = ?",
             (status.name(), id),
         ),
-        Event::RolledBack { by } => set_rolled_back_by(Some(by)),
+        Event::Kept { .. } => settle(),
+        Event::RolledBack { by } => settle().and_then(|_| set_rolled_back_by(Some(by))),
         Event::Redone { .. } => set_rolled_back_by(None),
         Event::Stepped { .. } | Event::Renamed { .. } => Ok(0),
     }

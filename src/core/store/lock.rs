@@ -2,18 +2,13 @@
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
 use super::StateFolder;
-use crate::core::host::{Host, signals, user};
+use crate::core::host::{Host, signals};
 use crate::core::problem::Problem;
-
-/// Not in the state folder: processes with different journals still share the host.
-const ROOTS_FOLDER: &str = "/run/handrail";
-const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Held until dropped, or until the process ends in any way.
 pub struct TargetLock {
@@ -22,12 +17,13 @@ pub struct TargetLock {
 
 impl TargetLock {
     /// Calls `on_long_wait` once if the lock doesn't come within a second.
-    pub fn take(host: &Host, state: &StateFolder, on_long_wait: impl FnOnce()) -> Result<Self> {
-        let folder = if user::is_root() {
-            Path::new(ROOTS_FOLDER)
-        } else {
-            state.path()
-        };
+    pub fn take(
+        host: &Host,
+        state: &StateFolder,
+        patience: Duration,
+        on_long_wait: impl FnOnce(),
+    ) -> Result<Self> {
+        let folder = state.runtime_folder();
         let path = folder.join(format!("net-{}.lock", host.namespace()));
         let file = DirBuilder::new()
             .recursive(true)
@@ -49,7 +45,7 @@ impl TargetLock {
             match file.try_lock() {
                 Ok(()) => return Ok(Self { _file: file }),
                 Err(TryLockError::WouldBlock)
-                    if started.elapsed() < PATIENCE && !signals::asked_to_stop() => {}
+                    if started.elapsed() < patience && !signals::asked_to_stop() => {}
                 Err(TryLockError::WouldBlock) => bail!(
                     Problem::failed("busy", "another handrail is still changing this host").hint(
                         format!(

@@ -3,11 +3,10 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::core::host::Host;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
 use crate::core::safety::Safety;
-use crate::core::step::{Description, Step};
+use crate::core::step::{Description, Step, Thing, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +15,8 @@ pub enum Status {
     Running,
     Previewed,
     Applied,
+    /// Applied, and to be undone unless it is kept.
+    Pending,
     Unchanged,
     Blocked,
     Declined,
@@ -29,6 +30,7 @@ impl Status {
             Self::Running => "running",
             Self::Previewed => "previewed",
             Self::Applied => "applied",
+            Self::Pending => "pending",
             Self::Unchanged => "unchanged",
             Self::Blocked => "blocked",
             Self::Declined => "declined",
@@ -39,7 +41,7 @@ impl Status {
 
     /// Whether an operation that ended so left something to roll back.
     pub fn left_changes(self) -> bool {
-        matches!(self, Self::Applied | Self::Partial)
+        matches!(self, Self::Applied | Self::Pending | Self::Partial)
     }
 }
 
@@ -82,15 +84,23 @@ pub struct StepRecord {
     pub rollback_command: Option<String>,
     pub outcome: Outcome,
     pub step: Step,
+    /// Only for showing: contents stay out of the journal.
+    #[serde(skip)]
+    pub diff: Option<String>,
 }
 
 impl StepRecord {
-    pub fn new(step: Step, outcome: Outcome, host: &Host) -> Self {
-        let rollback_command = step.inverse().map(|inverse| inverse.describe(host).command);
+    pub fn new(step: Step, outcome: Outcome, view: &View) -> Self {
+        let undoing: Vec<_> = step
+            .inverse()
+            .iter()
+            .map(|inverse| inverse.describe(view).command)
+            .collect();
         Self {
-            description: step.describe(host),
-            rollback_command,
+            description: step.describe(view),
+            rollback_command: (!undoing.is_empty()).then(|| undoing.join(" && ")),
             outcome,
+            diff: step.diff(view.stash),
             step,
         }
     }
@@ -113,6 +123,10 @@ pub struct Attempt {
     pub notes: Vec<String>,
     /// For a rollback, the operations that it takes back.
     pub undoes: Vec<String>,
+    /// Those of them that it takes back only in part.
+    pub unfinished: Vec<String>,
+    /// When it is undone, unless it is kept.
+    pub revert_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,6 +148,9 @@ pub enum Event {
         error: Option<Problem>,
         left_to_do: Vec<Description>,
     },
+    Kept {
+        user: String,
+    },
     RolledBack {
         by: String,
     },
@@ -149,6 +166,7 @@ impl Event {
             Self::Stepped { .. } => "stepped",
             Self::Renamed { .. } => "renamed",
             Self::Ended { .. } => "ended",
+            Self::Kept { .. } => "kept",
             Self::RolledBack { .. } => "rolled_back",
             Self::Redone { .. } => "redone",
         }
@@ -163,7 +181,7 @@ impl Event {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Operation {
     pub id: String,
     pub time: DateTime<Utc>,
@@ -203,6 +221,29 @@ impl Operation {
         self.status.left_changes() && self.rolled_back_by.is_none()
     }
 
+    pub fn things(&self) -> impl Iterator<Item = Thing> {
+        self.attempt
+            .steps
+            .iter()
+            .flat_map(|record| record.step.things())
+    }
+
+    /// The steps that may have left something to undo, oldest first.
+    pub fn steps_in_effect(&self) -> Vec<Step> {
+        let records = &self.attempt.steps;
+        // One that was cut off may have done the next step without recording it.
+        let in_doubt = records
+            .iter()
+            .find(|record| record.outcome == Outcome::NotRun)
+            .filter(|_| self.status == Status::Running);
+        let done = records
+            .iter()
+            .filter(|record| record.outcome.is_in_effect());
+        done.chain(in_doubt)
+            .map(|record| record.step.clone())
+            .collect()
+    }
+
     pub fn take(&mut self, event: Event) {
         match event {
             Event::Begun(_) | Event::Renamed { .. } => {}
@@ -216,8 +257,18 @@ impl Operation {
                 error,
                 left_to_do,
             } => (self.status, self.error, self.left_to_do) = (status, error, left_to_do),
-            Event::RolledBack { by } => self.rolled_back_by = Some(by),
+            Event::Kept { .. } => self.settle(),
+            Event::RolledBack { by } => {
+                self.settle();
+                self.rolled_back_by = Some(by);
+            }
             Event::Redone { .. } => self.rolled_back_by = None,
+        }
+    }
+
+    fn settle(&mut self) {
+        if self.status == Status::Pending {
+            self.status = Status::Applied;
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::core::step::Renames;
 use crate::core::text::quoted;
 
 /// An operation that changed something and is not itself a rollback.
-const IS_CHANGE: &str = "status IN ('applied', 'partial') AND NOT is_rollback";
+const IS_CHANGE: &str = "status IN ('applied', 'pending', 'partial') AND NOT is_rollback";
 
 #[derive(Default)]
 pub struct Filter {
@@ -62,6 +62,29 @@ impl Journal {
             "SELECT id FROM operations WHERE session_id = ? AND {IS_CHANGE} ORDER BY seq DESC LIMIT 1"
         );
         Ok(self.load_all(&sql, [session])?.pop())
+    }
+
+    /// Those that are pending, or have no end on record.
+    pub fn unsettled(&self) -> Result<Vec<Operation>> {
+        self.load_all("SELECT id FROM operations WHERE status IN ('running', 'pending') AND rolled_back_by IS NULL ORDER BY seq DESC", [])
+    }
+
+    /// The newest change, if it had a revert timer.
+    pub fn newest_if_timed(&self) -> Result<Option<Operation>> {
+        let sql = format!("SELECT id FROM operations WHERE {IS_CHANGE} ORDER BY seq DESC LIMIT 1");
+        Ok(self
+            .load_all(&sql, [])?
+            .pop()
+            .filter(|operation| operation.attempt.revert_at.is_some()))
+    }
+
+    /// The operations shortly before `id` that were in effect then, and have been rolled back since.
+    pub fn outlived_by(&self, id: &str) -> Result<Vec<Operation>> {
+        let sql = "WITH own AS (SELECT seq FROM operations WHERE id = ?),
+                    earlier AS (SELECT * FROM operations WHERE seq < (SELECT seq FROM own) ORDER BY seq DESC LIMIT 200)
+               SELECT earlier.id FROM earlier JOIN operations undo ON undo.id = earlier.rolled_back_by
+               WHERE undo.seq > (SELECT seq FROM own) ORDER BY earlier.seq DESC";
+        self.load_all(sql, [id])
     }
 
     pub fn sessions(&self, filter: &Filter) -> Result<Vec<SessionSummary>> {

@@ -23,3 +23,4 @@ CREATE TABLE operations (
     rolled_back_by TEXT
 ) STRICT;
 CREATE INDEX operations_by_session ON operations (session_id);
+CREATE INDEX unsettled ON operations (seq) WHERE status IN ('running', 'pending');

@@ -1,11 +1,9 @@
-//! A whole rule set, read from the text that `iptables-save` or `iptables -S` prints.
+//! A whole rule set: one IP version, on one back end.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Policy, Rule, Table};
-use crate::core::problem::Problem;
-use crate::core::text::quoted;
 
 /// Tells a rule from its identical twins. Only the nft back end has such a thing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +40,8 @@ pub struct Dump {
     pub tables: IndexMap<Table, IndexMap<String, Chain>>,
     /// Tables that hold nftables rules which iptables can't show.
     pub foreign: Vec<Table>,
+    /// The handles of rules that iptables lists but didn't write, and so may list wrongly.
+    pub native_rules: Vec<(Table, u64)>,
 }
 
 static UNUSED_BUILT_IN: Chain = Chain {
@@ -83,6 +83,14 @@ impl Dump {
         })
     }
 
+    /// Takes `table` as it is in `other`, which may not have it.
+    pub fn replace_table(&mut self, table: Table, mut other: Self) {
+        self.tables.shift_remove(&table);
+        self.tables.extend(other.tables.shift_remove_entry(&table));
+        self.foreign.retain(|&own| own != table);
+        self.native_rules.retain(|&(own, _)| own != table);
+    }
+
     /// The chains with a rule that jumps to `name`.
     pub fn callers(&self, table: Table, name: &str) -> Vec<&str> {
         let calls = |chain: &Chain| {
@@ -98,199 +106,71 @@ impl Dump {
             .collect()
     }
 
-    pub fn parse(text: &str) -> Result<Self, Problem> {
-        let mut dump = Self::default();
-        let mut table = Table::Filter;
-        let mut lines = Lines {
-            rest: text,
-            number: 0,
-        };
-        while let Some((number, words)) = lines.next() {
-            dump.take(&mut table, words).map_err(|problem| Problem {
-                message: format!("line {number}: {problem}"),
-                ..problem
-            })?;
+    /// Whether packets that enter the chain `from` can get to the chain `to`.
+    pub fn leads_to(&self, table: Table, from: &str, to: &str) -> bool {
+        let mut reached = indexmap::indexset![from];
+        let mut visited = 0;
+        while let Some(&name) = reached.get_index(visited) {
+            let rules = self
+                .chain(table, name)
+                .into_iter()
+                .flat_map(|chain| &chain.entries);
+            reached.extend(rules.filter_map(|entry| entry.rule.target()));
+            visited += 1;
         }
-        Ok(dump)
+        reached.contains(to)
     }
 
-    fn take(&mut self, table: &mut Table, mut words: Vec<String>) -> Result<(), Problem> {
-        if words
-            .first()
-            .is_some_and(|word| word.starts_with('[') && word.ends_with(']'))
-        {
-            words.remove(0);
+    /// One table as `iptables-restore` reads it. The same rules always give the same text.
+    pub fn table_text(&self, table: Table) -> String {
+        let mut chains = self.chains(table);
+        chains.sort_by_key(|&(name, _)| {
+            (
+                table
+                    .built_in_chains()
+                    .iter()
+                    .position(|&built_in| built_in == name)
+                    .unwrap_or(usize::MAX),
+                name,
+            )
+        });
+        let mut lines = vec![format!("*{table}")];
+        for (name, chain) in &chains {
+            lines.push(format!(
+                ":{name} {} [0:0]",
+                chain.policy.map_or("-".into(), |policy| policy.to_string())
+            ));
         }
-        let head: Vec<&str> = words.iter().take(5).map(String::as_str).collect();
-        match head[..] {
-            [] | ["COMMIT"] => {}
-            ["#", "Table", name, _, "incompatible," | "incompatible"] => {
-                self.foreign
-                    .extend(name.trim_matches(['`', '\'']).parse::<Table>());
-            }
-            [comment, ..] if comment.starts_with('#') => {}
-            [name] if name.starts_with('*') => {
-                *table = name[1..].parse()?;
-                self.table_mut(*table);
-            }
-            [name, policy, ..] if name.starts_with(':') => {
-                self.declare(*table, &name[1..], policy)?
-            }
-            ["-P", name, policy] => self.declare(*table, name, policy)?,
-            ["-N", name] => self.declare(*table, name, "-")?,
-            ["-A", name, ..] => {
-                let Some(chain) = self.table_mut(*table).get_mut(name) else {
-                    return Err(Problem::invalid(format!(
-                        "chain {} was not declared",
-                        quoted(name)
-                    )));
-                };
-                chain.entries.push(Rule::from_iter(words.drain(2..)).into());
-            }
-            [other, ..] => {
-                return Err(Problem::invalid(format!(
-                    "{} starts no line of a rule set",
-                    quoted(other)
-                )));
-            }
+        for (name, chain) in &chains {
+            lines.extend(chain.entries.iter().map(|entry| {
+                format!("-A {name} {}", entry.rule.saved_text())
+                    .trim_end()
+                    .into()
+            }));
         }
-        Ok(())
+        lines.join("\n") + "\nCOMMIT\n"
     }
 
-    fn declare(&mut self, table: Table, name: &str, policy: &str) -> Result<(), Problem> {
-        let chain = self.table_mut(table).entry(name.into()).or_default();
-        if policy != "-" {
-            chain.policy = Some(policy.parse()?);
-        }
-        Ok(())
-    }
-}
-
-/// Splits a dump into lines of words. A quoted value may hold line breaks.
-struct Lines<'t> {
-    rest: &'t str,
-    number: usize,
-}
-
-impl Lines<'_> {
-    fn next(&mut self) -> Option<(usize, Vec<String>)> {
-        if self.rest.is_empty() {
-            return None;
-        }
-        self.number += 1;
-        let first_line = self.number;
-        let mut words: Vec<String> = Vec::new();
-        loop {
-            self.rest = self.rest.trim_start_matches([' ', '\t', '\r']);
-            if self.rest.is_empty() || self.rest.starts_with('\n') {
-                self.rest = self.rest.get(1..).unwrap_or("");
-                return Some((first_line, words));
-            }
-            // iptables quotes only the values of long options; a quote elsewhere is part of a name.
-            let is_comment = words.first().is_some_and(|word| word.starts_with('#'));
-            let may_span_lines =
-                !is_comment && words.last().is_some_and(|word| word.starts_with("--"));
-            words.push(
-                self.quoted_word(may_span_lines)
-                    .unwrap_or_else(|| self.bare_word()),
-            );
-        }
-    }
-
-    fn bare_word(&mut self) -> String {
-        let end = self
-            .rest
-            .find([' ', '\t', '\r', '\n'])
-            .unwrap_or(self.rest.len());
-        let (word, rest) = self.rest.split_at(end);
-        self.rest = rest;
-        word.into()
-    }
-
-    fn quoted_word(&mut self, may_span_lines: bool) -> Option<String> {
-        let mut chars = self.rest.strip_prefix('"')?.chars();
-        let mut word = String::new();
-        loop {
-            match chars.next()? {
-                '"' => break,
-                '\\' => word.push(chars.next()?),
-                '\n' if !may_span_lines => return None,
-                c => word.push(c),
-            }
-        }
-        self.rest = chars.as_str();
-        self.number += word.matches('\n').count();
-        Some(word)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
-
-    fn input_rules(text: &str) -> Vec<Vec<String>> {
-        let dump = Dump::parse(text).unwrap();
-        dump.chain(Table::Filter, "INPUT")
-            .unwrap()
-            .entries
-            .iter()
-            .map(|entry| entry.rule.words().to_vec())
+    pub fn text(&self) -> String {
+        Table::ALL
+            .into_iter()
+            .filter(|table| self.tables.contains_key(table))
+            .map(|table| self.table_text(table))
             .collect()
     }
 
-    #[test]
-    fn a_comment_cannot_forge_a_rule() {
-        let rules =
-            input_rules("-A INPUT -m comment --comment \"a\n-A INPUT -j DROP\" -j ACCEPT\n");
-        assert_eq!(
-            rules,
-            [[
-                "-m",
-                "comment",
-                "--comment",
-                "a\n-A INPUT -j DROP",
-                "-j",
-                "ACCEPT"
-            ]]
-        );
+    /// Whether the table does anything that a missing one wouldn't.
+    pub fn is_used(&self, table: Table) -> bool {
+        self.chains(table)
+            .iter()
+            .any(|(_, chain)| !chain.entries.is_empty() || chain.policy != Some(Policy::Accept))
     }
 
-    #[test]
-    fn a_quote_in_a_name_cannot_hide_a_rule() {
-        assert_eq!(
-            input_rules("-A INPUT -i \"a\n-A INPUT -i b\"\n"),
-            [["-i", "\"a"], ["-i", "b\""]]
-        );
-    }
-
-    #[test]
-    fn a_table_that_iptables_cannot_show_is_not_taken_for_empty() {
-        let dump = Dump::parse("# Table `filter' is incompatible, use 'nft' tool.\n").unwrap();
-        assert_eq!(dump.foreign, [Table::Filter]);
-    }
-
-    #[test]
-    fn an_error_names_its_line() {
-        let problem = Dump::parse("*filter\n\n-A nowhere -j DROP\n").unwrap_err();
-        assert_eq!(problem.message, "line 3: chain 'nowhere' was not declared");
-    }
-
-    proptest! {
-        #![proptest_config(crate::core::seeded())]
-
-        #[test]
-        fn any_comment_reads_back(comment in "(?s).{0,20}|[\"'\\\\ \n#-]{0,8}") {
-            let saved = comment.replace('\\', "\\\\").replace('"', "\\\"").replace('\'', "\\'");
-            let rules = input_rules(&format!("*filter\n[1:2] -A INPUT --comment \"{saved}\" -j DROP\nCOMMIT\n"));
-            prop_assert_eq!(rules, [["--comment", &comment, "-j", "DROP"]]);
-        }
-
-        #[test]
-        fn any_text_is_read_or_refused_by_line(text in "([*:#\"\\\\ \n\\[\\]é]|-A |-P |INPUT|filter|DROP|--x){0,24}") {
-            if let Err(problem) = Dump::parse(&text) {
-                prop_assert!(problem.message.starts_with("line "));
-            }
-        }
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.tables
+            .values()
+            .flat_map(IndexMap::values)
+            .flat_map(|chain| &chain.entries)
+            .map(|entry| &entry.rule)
     }
 }

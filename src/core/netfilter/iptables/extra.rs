@@ -1,5 +1,7 @@
 //! Guards the words after `--`: they may describe a rule, and nothing else.
 
+use super::Rule;
+use crate::core::netfilter::numbers;
 use crate::core::problem::Problem;
 use crate::core::text::{self, quoted};
 
@@ -54,7 +56,7 @@ pub fn check(words: &[String]) -> Result<(), Problem> {
                 "{} after -- would be an iptables command or global option, not part of a rule",
                 quoted(word)
             ))
-            .hint("put -t and -6 before the --; if this is a value, join it to its option, as in --log-prefix=-x"));
+            .hint("handrail's own flags, -t and -6 go before the --; if this is a value, join it to its option, as in --log-prefix=-x"));
         }
     }
     Ok(())
@@ -108,6 +110,19 @@ pub fn addresses(words: &[String]) -> impl Iterator<Item = &str> {
             }
         }
     })
+}
+
+/// Whether the words hold an IPv6 address range or name ICMPv6.
+pub fn implies_ipv6(words: &[String]) -> bool {
+    let is_icmpv6 =
+        |name: &str| numbers::named(numbers::PROTOCOLS, name) == Some(numbers::ICMPV6.into());
+    Rule::from_iter(words)
+        .clauses()
+        .any(|clause| match clause.option {
+            "-p" => is_icmpv6(clause.value()),
+            "--src-range" | "--dst-range" => clause.value().contains(':'),
+            _ => false,
+        })
 }
 
 #[cfg(test)]

@@ -6,10 +6,11 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::core::netfilter::Family;
+use crate::core::netfilter::ruleset::{Hook, Side};
 use crate::core::problem::Problem;
 use crate::core::text::quoted;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Backend {
     Nft,
@@ -17,13 +18,17 @@ pub enum Backend {
 }
 
 /// One of the four separate rule sets that iptables' programs manage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Tool {
     pub family: Family,
     pub backend: Backend,
 }
 
 impl Tool {
+    pub fn all_for(family: Family) -> [Self; 2] {
+        [Backend::Nft, Backend::Legacy].map(|backend| Self { family, backend })
+    }
+
     /// The name that runs whichever back end is the host's default.
     pub fn plain_name(family: Family) -> &'static str {
         match family {
@@ -43,7 +48,7 @@ impl fmt::Display for Tool {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Table {
     Filter,
@@ -81,6 +86,19 @@ impl Table {
         }
     }
 
+    /// Where its chains stand among the others at a hook.
+    pub fn priority(self, hook: Hook, backend: Backend) -> i32 {
+        match self {
+            Self::Raw => -300,
+            Self::Mangle => -150,
+            Self::Nat if hook.nat_side() == Side::Destination => -100,
+            Self::Filter => 0,
+            Self::Security if backend == Backend::Legacy => 50,
+            Self::Nat => 100,
+            Self::Security => 150,
+        }
+    }
+
     pub fn has_built_in(self, chain: &str) -> bool {
         self.built_in_chains().contains(&chain)
     }
@@ -106,7 +124,7 @@ impl fmt::Display for Table {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ChainName(String);
 
 impl ChainName {
@@ -149,9 +167,10 @@ impl fmt::Display for ChainName {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Policy {
+    #[default]
     Accept,
     Drop,
 }

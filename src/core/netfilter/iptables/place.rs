@@ -34,12 +34,78 @@ impl Place {
 
     /// The index of the rule that stood here, going by its text and its neighbours.
     pub fn find(&self, entry: &Entry, chain: &[Entry]) -> Option<usize> {
-        self.align(Some(entry), chain)[self.above.len()]
+        let matched = |found: &[Option<usize>]| found.iter().flatten().count();
+        let wary = self.align(Some(entry), chain, false);
+        wary[self.above.len()].or_else(|| {
+            // It may be a neighbour that moved, if as many others still stand around the rule.
+            let trusting = self.align(Some(entry), chain, true);
+            let index = trusting[self.above.len()]?;
+            (matched(&trusting) == matched(&wary)
+                && matched(&wary) > 1
+                && !wary.contains(&Some(index)))
+            .then_some(index)
+        })
+    }
+
+    /// Whether the neighbours have all been made anew, as by a script that flushes and refills.
+    pub fn was_reloaded(&self, chain: &[Entry]) -> bool {
+        let neighbours = || self.above.iter().chain(&self.below);
+        let has_words_of = |then: &Entry| chain.iter().any(|now| now.rule == then.rule);
+        neighbours().any(has_words_of) && !neighbours().any(|then| chain.contains(then))
+    }
+
+    /// Whether its two neighbours have changed order, with nothing to tell which of them moved.
+    pub fn is_torn(&self, chain: &[Entry]) -> bool {
+        let (Some(above), Some(below)) = (self.above.last(), self.below.first()) else {
+            return false;
+        };
+        let is_like = |then: &Entry, now: &Entry| {
+            if then.id.is_some() {
+                then == now
+            } else {
+                then.rule == now.rule
+            }
+        };
+        let first_above = chain.iter().position(|now| is_like(above, now));
+        let last_below = chain.iter().rposition(|now| is_like(below, now));
+        first_above
+            .zip(last_below)
+            .is_some_and(|(above, below)| below < above)
+    }
+
+    /// Learns of `other`, a rule that was deleted before `own` was, from the place that it had.
+    pub fn learn(&mut self, own: &Entry, other: &Entry, of_other: &Self) {
+        let is_like = |a: &Entry, b: &Entry| a.rule == b.rule;
+        if self
+            .above
+            .iter()
+            .chain(&self.below)
+            .any(|known| known == other)
+        {
+            return;
+        }
+        if let Some(at) = of_other.below.iter().position(|entry| is_like(entry, own)) {
+            let between = self
+                .above
+                .iter()
+                .rev()
+                .take_while(|entry| of_other.below[..at].iter().any(|it| is_like(it, entry)))
+                .count();
+            self.above.insert(self.above.len() - between, other.clone());
+            self.number += 1;
+        } else if let Some(at) = of_other.above.iter().rposition(|entry| is_like(entry, own)) {
+            let between = self
+                .below
+                .iter()
+                .take_while(|entry| of_other.above[at + 1..].iter().any(|it| is_like(it, entry)))
+                .count();
+            self.below.insert(between, other.clone());
+        }
     }
 
     /// The index at which a rule would be back in this place.
     pub fn gap(&self, chain: &[Entry]) -> usize {
-        let found = self.align(None, chain);
+        let found = self.align(None, chain, false);
         let (above, below) = found.split_at(self.above.len());
         // Each with its distance from the gap: the nearer survivor decides.
         let after = above
@@ -61,7 +127,7 @@ impl Place {
 
     /// The index of a rule like `entry` that someone has already put back here.
     pub fn stand_in(&self, entry: &Entry, chain: &[Entry]) -> Option<usize> {
-        let neighbours = self.align(None, chain);
+        let neighbours = self.align(None, chain, false);
         let gap = self.gap(chain);
         [gap.checked_sub(1), Some(gap)]
             .into_iter()
@@ -75,7 +141,12 @@ impl Place {
     }
 
     /// Where each remembered rule is now: the best matching that keeps their order.
-    fn align(&self, middle: Option<&Entry>, chain: &[Entry]) -> Vec<Option<usize>> {
+    fn align(
+        &self,
+        middle: Option<&Entry>,
+        chain: &[Entry],
+        favour_middle: bool,
+    ) -> Vec<Option<usize>> {
         let remembered: Vec<&Entry> = self.above.iter().chain(middle).chain(&self.below).collect();
         let middle_row = middle.map(|_| self.above.len());
         let first_index = self.number - 1 - self.above.len();
@@ -92,12 +163,12 @@ impl Place {
             };
             let company = same(row.checked_sub(1), index.checked_sub(1))
                 + same(Some(row + 1), Some(index + 1));
-            // In falling weight. When one rule is left for the middle or its twin, the twin gets
-            // it: a rule that may be someone else's is left alone.
+            // In falling weight. A tie goes against the middle unless it is favoured: a rule that
+            // may be someone else's is left alone.
             let evidence = [
                 u64::from(then.id.is_some() && then.id == now.id),
                 1,
-                u64::from(Some(row) != middle_row),
+                u64::from((Some(row) == middle_row) == favour_middle),
                 company,
                 u64::from(index == first_index + row),
             ];
@@ -188,6 +259,9 @@ mod tests {
             ("Rr", "r"),
             ("raR", "ra"),
             ("aRb", "R"),
+            ("Rab", "aRb"),
+            ("Rab", "abr"),
+            ("Rra", "ra"),
             ("aRb", "ab"),
         ] {
             let (place, entry) = place(then);

@@ -93,11 +93,19 @@ impl Rule {
     /// The options in order, each by its short name. Reads the older `-s ! ADDRESS` too.
     pub fn clauses(&self) -> impl Iterator<Item = Clause<'_>> {
         let mut rest = self.words();
+        // The policy match has a `--proto` of its own.
+        let has_policy = || {
+            self.0
+                .windows(2)
+                .any(|pair| pair[0] == "-m" && pair[1] == "policy")
+        };
         std::iter::from_fn(move || {
             let mut negated = rest.first()? == "!";
             let (word, after) = rest[usize::from(negated)..].split_first()?;
             rest = after;
-            let long = SHORT_FORMS.iter().find(|(long, _)| long == word);
+            let long = SHORT_FORMS
+                .iter()
+                .find(|(long, _)| long == word && !(word == "--proto" && has_policy()));
             let option = long.map_or(word.as_str(), |(_, short)| short);
 
             let is_value = |word: &String| !word.starts_with('-') && word != "!";
@@ -121,6 +129,19 @@ impl Rule {
                 values,
             })
         })
+    }
+
+    /// As a line of `iptables-restore` takes it.
+    pub fn saved_text(&self) -> String {
+        let quoted = self.0.iter().map(|word| {
+            match word.is_empty()
+                || word.contains(|c: char| c.is_whitespace() || "\"'\\".contains(c))
+            {
+                true => format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")),
+                false => word.clone(),
+            }
+        });
+        quoted.collect::<Vec<_>>().join(" ")
     }
 
     /// The target or chain after `-j` or `-g`.

@@ -6,6 +6,7 @@ use ipnet::IpNet;
 
 use super::{ChainName, Rule, Table, extra, target};
 use crate::core::netfilter::Family;
+use crate::core::netfilter::numbers::{self, PROTOCOLS};
 use crate::core::netfilter::ports::{Ports, Services};
 use crate::core::problem::Problem;
 use crate::core::text::{self, quoted};
@@ -16,31 +17,6 @@ const LONGEST_INTERFACE: usize = 15;
 const MOST_PORTS: usize = 15;
 
 const PROTOCOLS_WITH_PORTS: &[&str] = &["tcp", "udp", "sctp", "dccp", "udplite"];
-const PROTOCOLS: &[(&str, u8)] = &[
-    ("icmp", 1),
-    ("igmp", 2),
-    ("ipencap", 4),
-    ("tcp", 6),
-    ("udp", 17),
-    ("dccp", 33),
-    ("ipv6", 41),
-    ("gre", 47),
-    ("esp", 50),
-    ("ah", 51),
-    ("icmpv6", 58),
-    ("ipv6-icmp", 58),
-    ("icmp6", 58),
-    ("eigrp", 88),
-    ("ospf", 89),
-    ("ipip", 94),
-    ("pim", 103),
-    ("ipcomp", 108),
-    ("vrrp", 112),
-    ("l2tp", 115),
-    ("sctp", 132),
-    ("mh", 135),
-    ("udplite", 136),
-];
 
 /// The flags as they were typed.
 #[derive(Debug, Default, PartialEq)]
@@ -98,7 +74,11 @@ impl RuleFlags {
                 .transpose()
         };
         let spec = RuleSpec {
-            family: family(ipv6, &named, protocol.as_deref())?,
+            family: family(
+                ipv6 || extra::implies_ipv6(&self.extra),
+                &named,
+                protocol.as_deref(),
+            )?,
             source: None,
             destination: None,
             in_interface: self.in_interface.map(interface).transpose()?,
@@ -337,22 +317,19 @@ fn family(ipv6: bool, named: &[IpNet], protocol: Option<&str>) -> Result<Family,
 
 /// `None` is every protocol.
 fn protocol(text: &str) -> Result<Option<String>, Problem> {
-    let name = text.to_ascii_lowercase();
-    let number = match name.as_str() {
-        "all" => Some(0),
-        digits if digits.bytes().all(|byte| byte.is_ascii_digit()) => digits.parse().ok(),
-        _ => PROTOCOLS
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|&(_, number)| number),
-    };
+    let digits = text.parse::<u8>().ok().filter(|_| !text.starts_with('+'));
+    let number = digits
+        .map(u128::from)
+        .or_else(|| numbers::named(PROTOCOLS, text));
     let Some(number) = number else {
         return Err(
             Problem::invalid(format!("{} is not a protocol", quoted(text)))
                 .hint("give tcp, udp, icmp, icmpv6, sctp, all, or a number up to 255"),
         );
     };
-    let known = PROTOCOLS.iter().find(|&&(_, known)| known == number);
+    let known = PROTOCOLS
+        .iter()
+        .find(|&&(_, known)| u128::from(known) == number);
     Ok((number != 0).then(|| known.map_or_else(|| number.to_string(), |(name, _)| (*name).into())))
 }
 

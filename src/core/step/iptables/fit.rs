@@ -1,13 +1,13 @@
 //! Fits an iptables step to the rules as they are now, which others may have changed.
 
 use super::{ChainRule, Edit, IptablesStep, Position};
-use crate::core::netfilter::iptables::{Chain, Dump, Entry, Place, Rule, could_override};
+use crate::core::netfilter::iptables::{Chain, Compiler, Dump, Entry, Place, Rule};
 use crate::core::problem::Problem;
 use crate::core::step::{Fit, View};
 use crate::core::text::count;
 
 impl IptablesStep {
-    pub(in crate::core::step) fn fit(&self, view: &View) -> Fit {
+    pub(super) fn fit_to(&self, view: &View) -> Fit {
         let at = &self.at;
         let dump = match view.iptables_with(at.tool, at.table) {
             Ok(dump) => dump,
@@ -20,7 +20,11 @@ impl IptablesStep {
             (Edit::Delete { rule }, None) if rule.place.is_some() => {
                 Fit::InEffect(format!("{at} is gone, and its rules with it"))
             }
-            (_, None) => Fit::Conflict(at.no_such_chain(&dump, at.chain.as_str())),
+            (edit, None) => Fit::Conflict(at.no_such_chain(
+                &dump,
+                at.chain.as_str(),
+                matches!(edit, Edit::Insert { .. }),
+            )),
 
             (Edit::DeleteChain, Some(chain)) => self.fit_delete_chain(chain, &dump),
             (Edit::Policy { to, .. }, Some(chain)) if chain.policy == Some(*to) => {
@@ -35,7 +39,14 @@ impl IptablesStep {
                     if rule.entry.rule.jumps_to_a_chain()
                         && dump.chain(at.table, name).is_none() =>
                 {
-                    Fit::Conflict(at.no_such_chain(&dump, name))
+                    Fit::Conflict(at.no_such_chain(&dump, name, true))
+                }
+                Some(name) if dump.leads_to(at.table, name, at.chain.as_str()) => {
+                    let message = format!(
+                        "{name} leads back to {}, so jumping there would make a loop",
+                        at.chain
+                    );
+                    Fit::Conflict(Problem::invalid(message).hint("jump to another chain"))
                 }
                 _ => self.fit_insert(rule, *position, &chain.entries),
             },
@@ -72,9 +83,11 @@ impl IptablesStep {
                 .iter()
                 .position(|entry| entry.rule == rule.entry.rule)
                 .filter(|&index| {
+                    let compiler = Compiler::bare(self.at.tool.family);
+                    let ours = compiler.rule(&rule.entry.rule);
                     !chain[..index]
                         .iter()
-                        .any(|earlier| could_override(&earlier.rule, &rule.entry.rule))
+                        .any(|earlier| compiler.rule(&earlier.rule).could_override(&ours))
                 }),
         };
         if let Some(index) = already_there {
@@ -90,13 +103,27 @@ impl IptablesStep {
             &rule.entry,
             &chain[index..],
         ));
-        Fit::Needed(self.at.step(Edit::Insert {
+        let step = self.at.step(Edit::Insert {
             rule: ChainRule {
                 place,
                 ..rule.clone()
             },
             position,
-        }))
+        });
+        if rule
+            .place
+            .as_ref()
+            .is_some_and(|place| place.is_torn(chain))
+        {
+            return Fit::Drifted(
+                step,
+                format!(
+                    "the rules on either side of {} have changed order in {}",
+                    rule.spelled, self.at
+                ),
+            );
+        }
+        Fit::Needed(step)
     }
 
     fn fit_delete(
@@ -110,7 +137,11 @@ impl IptablesStep {
     ) -> Fit {
         let wanted = &rule.entry;
         // While a table lives, ids tell for certain; after a reload, only words and neighbours do.
-        let ids_hold = wanted.id.is_some_and(|id| *epoch == Some(id.epoch));
+        let ids_hold = wanted.id.is_some_and(|id| *epoch == Some(id.epoch))
+            && !rule
+                .place
+                .as_ref()
+                .is_some_and(|place| place.was_reloaded(chain));
         let by_id = wanted
             .id
             .and_then(|_| chain.iter().position(|entry| entry == wanted));
@@ -127,7 +158,7 @@ impl IptablesStep {
             (None, _) => format!("{at} has no rule {words}"),
             (_, 0) => format!("the rule {words} is already gone from {at}"),
             (..) => format!(
-                "the rule {words} is already gone from {at}; an identical one that isn't handrail's is left alone"
+                "the rule {words} is gone from its place in {at}; an identical one elsewhere is left alone"
             ),
         })
     }

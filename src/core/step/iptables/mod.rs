@@ -4,8 +4,7 @@ mod fit;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Description, View};
-use crate::core::host::Host;
+use super::{Description, Fit, Kind, Renames, Step, Thing, View};
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{
     Chain, ChainName, Dump, Entry, Place, Policy, Rule, Table, Tool,
@@ -76,8 +75,8 @@ impl std::fmt::Display for ChainPath {
 }
 
 impl ChainPath {
-    pub fn step(&self, edit: Edit) -> super::Step {
-        super::Step::Iptables(IptablesStep {
+    pub fn step(&self, edit: Edit) -> Step {
+        Step::Iptables(IptablesStep {
             at: self.clone(),
             edit,
         })
@@ -92,7 +91,7 @@ impl ChainPath {
     }
 
     /// The error for a chain `name` that this table lacks.
-    pub fn no_such_chain(&self, dump: &Dump, name: &str) -> Problem {
+    pub fn no_such_chain(&self, dump: &Dump, name: &str, is_wanted: bool) -> Problem {
         let other_case = dump
             .chains(self.table)
             .into_iter()
@@ -102,6 +101,9 @@ impl ChainPath {
                 format!("chain names keep their letter case: did you mean {other}?")
             }
             None if Table::Mangle.has_built_in(name) => "pick the table that has it with -t".into(),
+            None if !is_wanted => {
+                format!("to see the chains: handrail firewall list{}", self.flags())
+            }
             None => format!(
                 "check the name, or create it: handrail firewall chain create {}{}",
                 shell::quote(name),
@@ -144,15 +146,32 @@ impl IptablesStep {
         }
     }
 
-    pub(super) fn rule_mut(&mut self) -> Option<&mut ChainRule> {
-        match &mut self.edit {
-            Edit::Insert { rule, .. } | Edit::Delete { rule } => Some(rule),
-            _ => None,
+    pub(super) fn follow(&mut self, renames: &Renames) {
+        let (Edit::Insert { rule, .. } | Edit::Delete { rule }) = &mut self.edit else {
+            return;
+        };
+        // Bounded, since a rule can never have more new ids than there are renames.
+        for _ in 0..renames.len() {
+            let Some(new) = rule.entry.id.as_ref().and_then(|id| renames.get(id)) else {
+                break;
+            };
+            rule.entry.id = *new;
+        }
+    }
+
+    /// See [`Place::learn`].
+    pub(super) fn learn_from(&mut self, earlier: &Self) {
+        if let (Edit::Delete { rule }, Edit::Delete { rule: other }) =
+            (&mut self.edit, &earlier.edit)
+            && let (Some(place), Some(of_other)) = (&mut rule.place, &other.place)
+            && self.at == earlier.at
+        {
+            place.learn(&rule.entry, &other.entry, of_other);
         }
     }
 
     /// The rule's number once inserted, or before it is deleted.
-    fn number(&self) -> Option<usize> {
+    pub fn number(&self) -> Option<usize> {
         match (&self.edit, self.rule().and_then(|rule| rule.place.as_ref())) {
             (_, Some(place)) => Some(place.number),
             (
@@ -191,8 +210,22 @@ impl IptablesStep {
             )
             .collect()
     }
+}
 
-    pub(super) fn describe(&self, host: &Host) -> Description {
+impl Kind for IptablesStep {
+    fn things(&self) -> Vec<Thing> {
+        vec![Thing::Firewall]
+    }
+
+    fn touches_firewall(&self, family: Family) -> bool {
+        self.at.tool.family == family
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        self.fit_to(view)
+    }
+
+    fn describe(&self, view: &View) -> Description {
         let at = &self.at;
         let numbered = self
             .number()
@@ -221,7 +254,7 @@ impl IptablesStep {
         };
         let command = format!(
             "sudo {} {}",
-            host.iptables_name(at.tool),
+            view.host.iptables_name(at.tool),
             shell::join(self.arguments())
         );
         Description {
@@ -233,28 +266,28 @@ impl IptablesStep {
         }
     }
 
-    pub(super) fn inverse(&self) -> Option<Self> {
+    fn inverse(&self) -> Vec<Step> {
         let edit = match self.edit.clone() {
             Edit::Insert { rule, .. } => Edit::Delete { rule },
-            Edit::Delete { rule } => rule.place.is_some().then_some(Edit::Insert {
+            Edit::Delete { rule } if rule.place.is_some() => Edit::Insert {
                 rule,
                 position: Position::Back,
-            })?,
-            Edit::DeleteNumber(_) => return None,
-            Edit::Policy { from, to } => Edit::Policy {
+            },
+            Edit::Policy {
+                from: Some(from),
+                to,
+            } => Edit::Policy {
                 from: Some(to),
-                to: from?,
+                to: from,
             },
             Edit::CreateChain => Edit::DeleteChain,
             Edit::DeleteChain => Edit::CreateChain,
+            Edit::Delete { .. } | Edit::DeleteNumber(_) | Edit::Policy { .. } => return Vec::new(),
         };
-        Some(Self {
-            at: self.at.clone(),
-            edit,
-        })
+        vec![self.at.step(edit)]
     }
 
-    pub(super) fn predict(&self, view: &mut View) {
+    fn predict(&self, view: &mut View) {
         let Some(dump) = view.iptables_mut(self.at.tool) else {
             return;
         };
@@ -274,15 +307,15 @@ impl IptablesStep {
         }
     }
 
-    pub(super) fn apply(&self, host: &Host) -> Result<(), Problem> {
-        host.run_iptables(self.at.tool, &self.arguments())
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        view.host.run_iptables(self.at.tool, &self.arguments())
     }
 
-    pub(super) fn is_untouched(&self, before: &View, after: &View) -> bool {
-        matches!((self.at.read(before), self.at.read(after)), (Ok(before), Ok(after)) if before == after)
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        Ok((self.at.read(before)? != self.at.read(after)?).then(|| Step::Iptables(self.clone())))
     }
 
-    pub(super) fn verify(&self, before: &View, after: &View) -> Result<Self, Problem> {
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
         let mut done = self.clone();
         let holds = match (&mut done.edit, self.at.read(before)?, self.at.read(after)?) {
             (Edit::Insert { rule, .. }, Some(old), Some(new)) => rule
@@ -303,7 +336,7 @@ impl IptablesStep {
             (Edit::DeleteChain, _, new) => new.is_none(),
             _ => false,
         };
-        holds.then_some(done).ok_or_else(|| {
+        holds.then_some(Step::Iptables(done)).ok_or_else(|| {
             Problem::failed(
                 "verification_failed",
                 format!(

@@ -1,5 +1,7 @@
 //! Plans changes to iptables' rules, policies and chains.
 
+use std::cell::OnceCell;
+
 use anyhow::{Result, bail};
 
 use crate::core::host::files;
@@ -23,7 +25,8 @@ pub struct FirewallChange {
 enum Action {
     Add(Vec<RuleSpec>, Position),
     Delete(Vec<RuleSpec>),
-    DeleteNumber(usize),
+    /// With the rule that first had that number: the one that the user is asked about.
+    DeleteNumber(usize, OnceCell<ChainRule>),
     Policy(Policy),
     CreateChain,
     DeleteChain,
@@ -46,7 +49,7 @@ impl NamedChain {
     }
 
     pub fn delete_number(self, number: usize) -> Result<FirewallChange> {
-        self.with(Action::DeleteNumber(number))
+        self.with(Action::DeleteNumber(number, OnceCell::new()))
     }
 
     pub fn set_policy(self, policy: Policy) -> Result<FirewallChange> {
@@ -108,7 +111,7 @@ impl NamedChain {
             bail!(Problem::invalid(format!("the {table} table has no chain {chain}")).hint(hint));
         }
         Ok(FirewallChange {
-            family: if ipv6 { Family::V6 } else { Family::V4 },
+            family: Family::v6_if(ipv6),
             table,
             chain,
             action,
@@ -120,7 +123,7 @@ impl Planner for FirewallChange {
     fn name(&self) -> &'static str {
         match self.action {
             Action::Add(..) => "firewall add",
-            Action::Delete(_) | Action::DeleteNumber(_) => "firewall delete",
+            Action::Delete(_) | Action::DeleteNumber(..) => "firewall delete",
             Action::Policy(_) => "firewall policy",
             Action::CreateChain => "firewall chain create",
             Action::DeleteChain => "firewall chain delete",
@@ -133,24 +136,23 @@ impl Planner for FirewallChange {
             table: self.table,
             chain: self.chain.clone(),
         };
-        let edit = match &self.action {
-            Action::Add(specs, position) => {
-                return specs
-                    .iter()
-                    .try_for_each(|spec| add(plan, &at, spec, *position));
-            }
-            Action::Delete(specs) => {
-                return specs.iter().try_for_each(|spec| delete(plan, &at, spec));
-            }
-            Action::DeleteNumber(number) => return delete_number(plan, &at, *number),
-            Action::Policy(to) => Edit::Policy {
+        let mut push = |edit| plan.push(at.step(edit)).map(drop);
+        match &self.action {
+            Action::Policy(to) => push(Edit::Policy {
                 from: None,
                 to: *to,
-            },
-            Action::CreateChain => Edit::CreateChain,
-            Action::DeleteChain => Edit::DeleteChain,
-        };
-        plan.push(at.step(edit))?;
+            })?,
+            Action::CreateChain => push(Edit::CreateChain)?,
+            Action::DeleteChain => push(Edit::DeleteChain)?,
+            Action::Add(specs, position) => specs
+                .iter()
+                .try_for_each(|spec| add(plan, &at, spec, *position))?,
+            Action::Delete(specs) => specs.iter().try_for_each(|spec| delete(plan, &at, spec))?,
+            Action::DeleteNumber(number, shown) => delete_number(plan, &at, *number, shown)?,
+        }
+        if plan.has_steps() {
+            super::warn_if_managed(plan);
+        }
         Ok(())
     }
 }
@@ -174,9 +176,7 @@ fn add(plan: &mut Plan, at: &ChainPath, spec: &RuleSpec, position: Position) -> 
 
 fn delete(plan: &mut Plan, at: &ChainPath, spec: &RuleSpec) -> Result<()> {
     let (rule, is_certain) = read_as_iptables_would(plan, at, spec)?;
-    let was_there = plan
-        .push(at.step(Edit::Delete { rule: rule.clone() }))?
-        .is_some();
+    let was_there = push_deletion(plan, at, Edit::Delete { rule: rule.clone() })?.is_some();
     let Ok(Some(chain)) = at.read(plan.view()) else {
         return Ok(());
     };
@@ -215,28 +215,60 @@ fn delete(plan: &mut Plan, at: &ChainPath, spec: &RuleSpec) -> Result<()> {
     Ok(())
 }
 
-fn delete_number(plan: &mut Plan, at: &ChainPath, number: usize) -> Result<()> {
-    let host = plan.view().host;
-    let Some(Step::Iptables(step)) = plan.push(at.step(Edit::DeleteNumber(number)))? else {
+fn delete_number(
+    plan: &mut Plan,
+    at: &ChainPath,
+    number: usize,
+    shown: &OnceCell<ChainRule>,
+) -> Result<()> {
+    let edit = shown
+        .get()
+        .map_or(Edit::DeleteNumber(number), |rule| Edit::Delete {
+            rule: rule.clone(),
+        });
+    let Some(rule) = push_deletion(plan, at, edit)? else {
         return Ok(());
     };
     // Undo types the listed words back in, so they have to mean the same rule.
-    let comes_back =
-        |rule: &ChainRule| match host.rehearse_rule(at.tool, at.table, &at.chain, &rule.spelled) {
-            Ok(listed) => listed.is_none_or(|listed| listed == rule.entry.rule),
-            Err(_) => false,
-        };
-    if step.rule().is_some_and(|rule| !comes_back(rule)) {
-        let message = format!(
-            "iptables can't read back its own listing of rule {number}, so an undo would not restore it"
-        );
-        plan.safety.block(
-            BlockerCode::INEXACT_UNDO,
-            message,
-            "to delete it anyway, use --force=inexact_undo",
+    let relisted = plan
+        .view()
+        .host
+        .rehearse_rule(at.tool, at.table, &at.chain, &rule.spelled);
+    if !relisted.is_ok_and(|listed| listed.is_none_or(|listed| listed == rule.entry.rule)) {
+        block_inexact(
+            plan,
+            &format!("iptables can't read back its own listing of rule {number}"),
         );
     }
+    let _ = shown.set(rule);
     Ok(())
+}
+
+/// The rule that will go, if there is one.
+fn push_deletion(plan: &mut Plan, at: &ChainPath, edit: Edit) -> Result<Option<ChainRule>> {
+    let Some(Step::Iptables(step)) = plan.push(at.step(edit))? else {
+        return Ok(None);
+    };
+    let rule = step.rule().cloned();
+    let id = rule.as_ref().and_then(|rule| rule.entry.id);
+    if id
+        .zip(plan.view().iptables(at.tool).ok())
+        .is_some_and(|(id, dump)| dump.native_rules.contains(&(at.table, id.handle)))
+    {
+        block_inexact(
+            plan,
+            "nft made this rule, and iptables may not list all of it",
+        );
+    }
+    Ok(rule)
+}
+
+fn block_inexact(plan: &mut Plan, cause: &str) {
+    plan.safety.block(
+        BlockerCode::INEXACT_UNDO,
+        format!("{cause}, so an undo would not restore it"),
+        "to delete it anyway, use --force=inexact_undo",
+    );
 }
 
 /// The rule with the words that iptables will list it in, and whether those are certain.

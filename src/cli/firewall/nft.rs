@@ -1,0 +1,25 @@
+//! `handrail firewall nft`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::core::ops::firewall::LoadNft;
+
+/// Load an nftables file
+#[derive(Args)]
+#[command(
+    after_help = "The file is tried on a copy of the rules first.\n\nExample:\n  sudo handrail firewall nft /etc/nftables.conf"
+)]
+pub struct Nft {
+    /// What `nft -f` takes
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: PathBuf,
+}
+
+impl Nft {
+    pub fn change(self) -> Result<LoadNft> {
+        LoadNft::read(&self.file)
+    }
+}

@@ -1,0 +1,53 @@
+//! `handrail keep`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::global::Global;
+use super::json;
+use super::output::Output;
+use crate::core::pipeline::pending;
+use crate::core::problem::Exit;
+
+/// Keep a change that was made with --revert-after
+#[derive(Args)]
+#[command(
+    after_help = "Run it from a new connection, which proves that you can still get in.\n\nExample:\n  sudo handrail keep"
+)]
+pub struct Keep {
+    /// The operation's id, or the start of it [default: the one that is pending]
+    id: Option<String>,
+}
+
+impl Keep {
+    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+        let pipeline = global.pipeline(out)?;
+        out.mention_roots_journal(&pipeline.state);
+        let found = pending::find(self.id.as_deref(), &pipeline.state)?;
+        if pipeline.dry_run {
+            let operation = &found.operation;
+            out.result(
+                || json::change(operation),
+                || {
+                    format!(
+                        "[DRY-RUN] Would keep operation {}. It is still pending.",
+                        operation.short_id()
+                    )
+                },
+            );
+            return Ok(Exit::Done);
+        }
+        let kept = found.keep(&pipeline.user)?;
+        out.result(
+            || json::change(&kept),
+            || {
+                format!(
+                    "Kept operation {}: {}",
+                    kept.short_id(),
+                    super::history::gist(&kept)
+                )
+            },
+        );
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,103 @@
+//! ufw's files, and running it on copies of them.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use nix::mount::{MsFlags, mount};
+use nix::sched::{CloneFlags, unshare};
+
+use super::files::{self, MIB};
+use super::program::Program;
+use super::scratch::unavailable;
+use super::sysctl;
+use crate::core::problem::Problem;
+
+/// The files that its commands write.
+pub const FILES: [&str; 4] = [
+    "/etc/ufw/user.rules",
+    "/etc/ufw/user6.rules",
+    "/etc/ufw/ufw.conf",
+    "/etc/default/ufw",
+];
+/// The admin's own scripts, which it runs when it starts and stops.
+const HOOKS: [&str; 2] = ["/etc/ufw/before.init", "/etc/ufw/after.init"];
+
+fn setting(file: &str, name: &str) -> Option<String> {
+    let text = files::read_text(Path::new(file), MIB).ok()??;
+    let value = text
+        .lines()
+        .rev()
+        .find_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.trim_matches(['"', '\'']).into())
+}
+
+pub fn is_enabled() -> bool {
+    setting("/etc/ufw/ufw.conf", "ENABLED").is_some_and(|value| value.eq_ignore_ascii_case("yes"))
+}
+
+pub fn active_hooks() -> impl Iterator<Item = &'static str> {
+    HOOKS.into_iter().filter(|hook| {
+        fs::metadata(hook).is_ok_and(|found| found.permissions().mode() & 0o111 != 0)
+    })
+}
+
+/// The kernel settings that it makes each time it starts.
+pub fn sysctls() -> Vec<(String, String)> {
+    let text = setting("/etc/default/ufw", "IPT_SYSCTL")
+        .and_then(|path| files::read_text(Path::new(&path), MIB).ok()?);
+    sysctl::settings(&text.unwrap_or_default()).collect()
+}
+
+/// Runs ufw on copies of its files, and gives what they then hold, and what it said.
+/// Only for a thread in a scratch namespace, which this also gives mounts of its own.
+pub fn rehearse(arguments: &[String]) -> Result<(Vec<(PathBuf, Vec<u8>)>, String), Problem> {
+    let copies = tempfile::tempdir().map_err(unavailable)?;
+    let none = None::<&str>;
+    let bind = |from: &Path, to: &str| {
+        mount(Some(from), to, none, MsFlags::MS_BIND, none).map_err(unavailable)
+    };
+    unshare(CloneFlags::CLONE_NEWNS).map_err(unavailable)?;
+    mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_PRIVATE, none).map_err(unavailable)?;
+    // Nothing else of the host may change: not its other settings, nor what the hooks would touch.
+    for folder in ["/etc", "/proc/sys"] {
+        bind(Path::new(folder), folder)?;
+        mount(
+            none,
+            folder,
+            none,
+            MsFlags::MS_REMOUNT | MsFlags::MS_BIND | MsFlags::MS_RDONLY,
+            none,
+        )
+        .map_err(unavailable)?;
+    }
+    let present: Vec<_> = FILES
+        .into_iter()
+        .filter(|file| Path::new(file).exists())
+        .collect();
+    for (number, file) in present.iter().copied().chain(active_hooks()).enumerate() {
+        let copy = copies.path().join(number.to_string());
+        fs::read(file)
+            .and_then(|content| fs::write(&copy, content))
+            .map_err(unavailable)?;
+        bind(&copy, file)?;
+    }
+
+    let finished = Program::find("ufw")?.run(arguments)?;
+    if !finished.status.success() {
+        let cause = if finished.stdout.contains("Usage:") {
+            "it doesn't understand these words".into()
+        } else {
+            finished.complaint()
+        };
+        return Err(Problem::invalid(format!(
+            "ufw refuses this: {}",
+            cause.trim_start_matches("ERROR: ")
+        ))
+        .hint("man ufw has its syntax"));
+    }
+    let contents = present
+        .into_iter()
+        .map(|file| Ok((file.into(), fs::read(file).map_err(unavailable)?)));
+    Ok((contents.collect::<Result<_, Problem>>()?, finished.stdout))
+}

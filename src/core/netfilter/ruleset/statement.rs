@@ -1,0 +1,206 @@
+//! What a rule can read, test and do.
+
+use std::rc::Rc;
+
+use super::{Set, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Source,
+    Destination,
+}
+
+/// A fact about a packet, as the number that the kernel uses for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    /// 4 or 6.
+    IpVersion,
+    Protocol,
+    Address(Side),
+    /// The address that NAT would rewrite at this hook.
+    NatAddress,
+    Port(Side),
+    InInterface,
+    OutInterface,
+    TcpFlags,
+    TcpMss,
+    IcmpType,
+    IcmpCode,
+    FragmentBits,
+    Length,
+    HopLimit,
+    Mark,
+    PacketType,
+    SenderMac,
+    SocketUser,
+    AddressType(Side),
+    /// The interface that leads to this address; 0 if there is no route.
+    RouteTo(Side),
+    /// The same, but 0 unless the packet came in on it.
+    CameByRouteTo(Side),
+    /// 1 if the packet passes a bridge.
+    Bridged,
+    /// 1 if it is under IPsec.
+    Ipsec,
+    CtState,
+    CtStatus,
+    /// 0 the way that the connection began, 1 back.
+    CtDirection,
+    CtMark,
+    CtAddress {
+        reply: bool,
+        side: Side,
+    },
+    CtPort {
+        reply: bool,
+        side: Side,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum BitOp {
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub enum Expr {
+    Field(Field),
+    Number(u128),
+    Bits(Box<Expr>, BitOp, Box<Expr>),
+    /// Has a value only in packets whose field is this number: `tcp dport` has none in UDP.
+    Within(Field, u128, Box<Expr>),
+    /// One of the values that a map gives for a key.
+    Mapped(Vec<Expr>, Rc<Set>, usize),
+    /// Something that an ordinary packet doesn't have.
+    Absent,
+}
+
+impl From<Field> for Expr {
+    fn from(field: Field) -> Self {
+        Self::Field(field)
+    }
+}
+
+impl From<u128> for Expr {
+    fn from(number: u128) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl Expr {
+    pub fn bits(self, op: BitOp, other: impl Into<Self>) -> Self {
+        Self::Bits(Box::new(self), op, Box::new(other.into()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub enum Test {
+    /// Fails, negated or not, when a part of the key has no value.
+    In {
+        key: Vec<Expr>,
+        set: Rc<Set>,
+        negated: bool,
+    },
+    Not(Box<Test>),
+    All(Vec<Test>),
+    Any(Vec<Test>),
+    /// Whether traffic is under some rate.
+    UnderRate,
+    /// Whether a client is under some quota or number of connections.
+    UnderCount,
+    /// Whether a `recent` list has seen an address at least this often.
+    Seen {
+        list: String,
+        address: Expr,
+        times: u32,
+    },
+    /// A match that the model can't decide, in its own words.
+    Undecidable(String),
+}
+
+impl Test {
+    pub const ALWAYS: Self = Self::All(Vec::new());
+    pub const NEVER: Self = Self::Any(Vec::new());
+
+    pub fn among(expr: impl Into<Expr>, spans: impl IntoIterator<Item = Span>) -> Self {
+        Self::In {
+            key: vec![expr.into()],
+            set: Rc::new(Set::of(spans)),
+            negated: false,
+        }
+    }
+
+    pub fn equals(expr: impl Into<Expr>, value: impl Into<u128>) -> Self {
+        Self::among(expr, [Span::only(value)])
+    }
+
+    pub fn has_any_bit(expr: impl Into<Expr>, bits: u128) -> Self {
+        Self::equals(expr.into().bits(BitOp::And, bits), 0u8).negated_if(true)
+    }
+
+    pub fn constant(holds: bool) -> Self {
+        if holds { Self::ALWAYS } else { Self::NEVER }
+    }
+
+    pub fn negated_if(self, negate: bool) -> Self {
+        match self {
+            Self::In { key, set, negated } => Self::In {
+                key,
+                set,
+                negated: negated != negate,
+            },
+            test if negate => Self::Not(Box::new(test)),
+            test => test,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub enum Verdict {
+    Accept,
+    Drop,
+    Reject,
+    Return,
+    Continue,
+    Jump(String),
+    Goto(String),
+    /// Left to something that the model can't see into, such as a queue.
+    Opaque(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Register {
+    Mark,
+    CtMark,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub enum Statement {
+    Test(Test),
+    Verdict(Verdict),
+    VerdictMap {
+        key: Vec<Expr>,
+        map: Rc<Set>,
+    },
+    /// With no expression, to a value that the model can't know.
+    Assign(Register, Option<Expr>),
+    NoTrack,
+    /// Adds the key to a set or a `recent` list.
+    Remember {
+        list: String,
+        key: Vec<Expr>,
+    },
+    Forget {
+        list: String,
+        key: Vec<Expr>,
+    },
+    /// Rewrites the end that the hook allows, and accepts. With no address, to the interface's own.
+    Nat {
+        address: Option<Expr>,
+        ports: Option<(Expr, Expr)>,
+    },
+}

@@ -1,0 +1,78 @@
+//! Plans a command that rewrites the firewall, from what it did in a rehearsal.
+
+use anyhow::Result;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::core::netfilter::snapshot::{Snapshot, TableKey};
+use crate::core::pipeline::Plan;
+use crate::core::problem::{Exit, Problem};
+use crate::core::safety::BlockerCode;
+use crate::core::step::command::CommandStep;
+use crate::core::step::ruleset::RulesetStep;
+use crate::core::step::{Rehearsal, Step};
+use crate::core::text;
+
+/// Adds `command`, whose effects are the rehearsal's result and then its tables.
+pub fn push(
+    plan: &mut Plan,
+    mut command: CommandStep,
+    rehearsal: Result<Rehearsal<Vec<Step>>, Problem>,
+) -> Result<()> {
+    let Rehearsal {
+        tables,
+        inexact,
+        result,
+    } = match rehearsal {
+        Ok(rehearsal) => rehearsal,
+        Err(refusal) if refusal.exit == Exit::BadInput => return Err(refusal.into()),
+        Err(obstacle) => {
+            plan.push_unseen(Step::Command(command), obstacle);
+            return Ok(());
+        }
+    };
+    let present = plan.view().snapshot()?;
+    plan.safety
+        .warnings
+        .extend(daemons_losses(&present, &tables));
+    if !inexact.is_empty() {
+        let names = text::list(inexact.iter().map(TableKey::to_string));
+        let message = format!(
+            "the table {names} doesn't load back from its own listing, so neither the preview nor an undo would be exact"
+        );
+        plan.safety.block(BlockerCode::INEXACT_UNDO, message, "that happens when iptables and nft share a table; to go on anyway, use --force=inexact_undo");
+    }
+    command.effects = result
+        .into_iter()
+        .chain(RulesetStep::between(&present, &tables, plan.view()))
+        .collect();
+    plan.push(Step::Command(command))?;
+    Ok(())
+}
+
+fn daemons_losses(present: &Snapshot, changed: &Snapshot) -> Vec<String> {
+    let mut lost = IndexMap::<_, IndexSet<String>>::new();
+    for (key, state) in &changed.0 {
+        let old = present.get(key);
+        let chains = old
+            .dump()
+            .zip(state.dump())
+            .map(|(old, new)| old.daemons_chains_lost_in(&new))
+            .unwrap_or_default();
+        let whole = key
+            .name
+            .daemon()
+            .filter(|_| old.is_native())
+            .map(|daemon| (daemon, format!("table {key}")));
+        chains
+            .into_iter()
+            .chain(whole)
+            .for_each(|(daemon, what)| _ = lost.entry(daemon).or_default().insert(what));
+    }
+    let warn = |(daemon, names)| {
+        format!(
+            "{daemon}'s live chains would be lost or changed ({}); restart {daemon} afterwards to get them back",
+            text::list::<String>(names)
+        )
+    };
+    lost.into_iter().map(warn).collect()
+}

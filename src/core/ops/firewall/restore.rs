@@ -1,0 +1,167 @@
+//! Plans loading a file of saved iptables rules.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::rehearsed;
+use crate::core::host::{files, scratch};
+use crate::core::netfilter::iptables::{Dump, Table, Tool};
+use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey, TableState};
+use crate::core::netfilter::{Family, file};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::{Exit, Problem};
+use crate::core::step::command::CommandStep;
+use crate::core::step::{Rehearsal, Step, View};
+use crate::core::store::Journal;
+
+pub struct Restore {
+    file: String,
+    family: Family,
+    rules: Dump,
+}
+
+impl Restore {
+    pub fn read(path: &Path, ipv6: bool) -> Result<Self> {
+        let (text, file) = (files::read_named(path)?, path.display().to_string());
+        if text.trim_start().starts_with('{') || text.lines().any(|line| line.starts_with("table "))
+        {
+            bail!(
+                Problem::invalid(format!("{file} holds nftables rules"))
+                    .hint("load it with: handrail firewall nft FILE")
+            );
+        }
+        let rules = file::parse_saved(&text).map_err(|problem| problem.within(&file))?;
+        if let Some(table) = rules.foreign.first() {
+            bail!(
+                Problem::invalid(format!(
+                    "{file} lacks the {table} table, which iptables could not list into it"
+                ))
+                .hint("save those rules with: nft list ruleset")
+            );
+        }
+        let is_named_v6 = [".v6", "ip6tables", "ip6tables.rules"]
+            .iter()
+            .any(|end| file.ends_with(end));
+        let family = match file::family_of(&text, &rules) {
+            Some(Family::V4) if ipv6 => {
+                bail!(Problem::invalid(format!("{file} holds IPv4 rules")).hint("leave out -6"))
+            }
+            Some(family) => family,
+            None if ipv6 || is_named_v6 => Family::V6,
+            None => Family::V4,
+        };
+        Ok(Self {
+            file,
+            family,
+            rules,
+        })
+    }
+
+    fn rehearse(
+        &self,
+        view: &View,
+        tool: Tool,
+        words: &[String],
+    ) -> Result<Rehearsal<Vec<Step>>, Problem> {
+        let (host, script) = (view.host, self.rules.text());
+        let refusal = |problem: Problem| match problem.code.as_str() {
+            "program_failed" => self.refusal(&problem.message, &script),
+            _ => problem,
+        };
+        view.iptables(tool)?;
+        match view.rehearse(|| {
+            host.load(Loader::Iptables(tool), &script)
+                .map(|()| Vec::new())
+                .map_err(refusal)
+        }) {
+            // The file itself says well enough what it will do.
+            Err(problem) if problem.code == scratch::UNAVAILABLE => {
+                host.run_command(&[&words[..1], &["--test".into()], &words[1..]].concat())
+                    .map_err(refusal)?;
+                let tables = self.rules.tables.keys().map(|&table| {
+                    (
+                        TableKey::of_iptables(tool, table),
+                        TableState::Iptables(self.rules.table_text(table)),
+                    )
+                });
+                Ok(Rehearsal {
+                    tables: Snapshot(tables.collect()),
+                    inexact: Vec::new(),
+                    result: Vec::new(),
+                })
+            }
+            rehearsed => rehearsed,
+        }
+    }
+
+    /// iptables counts the lines of `script`, which are not those of the file, so quote the line.
+    fn refusal(&self, complaint: &str, script: &str) -> Problem {
+        let number = |text: &str| {
+            text.trim_start_matches([':', ' '])
+                .split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse::<usize>()
+                .ok()
+        };
+        let line = complaint
+            .split("line")
+            .skip(1)
+            .find_map(number)
+            .and_then(|number| script.lines().nth(number.checked_sub(1)?));
+        let cause = complaint
+            .split(" Error occurred at line")
+            .next()
+            .unwrap_or(complaint);
+        let quoted = line
+            .filter(|line| line.starts_with('-'))
+            .map_or(String::new(), |line| format!("\n  {line}"));
+        Problem::new(
+            Exit::BadInput,
+            "invalid_input",
+            format!("{} can't be loaded: {cause}{quoted}", self.file),
+        )
+        .hint("correct the file; nothing was changed")
+    }
+}
+
+impl Planner for Restore {
+    fn name(&self) -> &'static str {
+        "firewall restore"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let view = plan.view().clone();
+        let tool = view.host.default_tool(self.family);
+        let script = view.stash.path(&view.stash.put_text(&self.rules.text()));
+        let words = [
+            view.host.loader_command(Loader::Iptables(tool)),
+            vec![script.to_string_lossy().into()],
+        ]
+        .concat();
+        let rehearsal = self.rehearse(&view, tool, &words);
+        rehearsed::push(
+            plan,
+            CommandStep {
+                summary: format!("restore the {} rules from {}", self.family, self.file),
+                words,
+                effects: Vec::new(),
+            },
+            rehearsal,
+        )?;
+
+        let live = view.iptables(tool).unwrap_or_default();
+        for table in Table::ALL
+            .into_iter()
+            .filter(|&table| live.is_used(table) && !self.rules.tables.contains_key(&table))
+        {
+            plan.note(format!(
+                "the {table} table is not in the file, and stays as it is"
+            ));
+        }
+        if plan.has_steps() {
+            super::warn_if_managed(plan);
+        }
+        Ok(())
+    }
+}

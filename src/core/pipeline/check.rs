@@ -1,0 +1,181 @@
+//! Runs every check that a plan's steps call for, and decides whether it may go on.
+
+use anyhow::{Result, bail};
+use chrono::{SubsecRound, Utc};
+
+use super::{Pipeline, Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::safeguard::{self, Survey, Watch};
+use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::{Thing, View};
+use crate::core::store::{
+    Attempt, Event, Journal, Operation, Outcome, Stash, Status, StepRecord, Tickets,
+};
+
+pub(super) struct Checked<'h> {
+    pub plan: Plan<'h>,
+    pub operation: Operation,
+    /// The connections to look at again once it is applied.
+    pub watch: Watch,
+    /// How it ends, if it ends without anything being applied.
+    pub ending: Option<Event>,
+}
+
+impl Checked<'_> {
+    /// Whether it has no step and no finding that `earlier` lacked.
+    pub fn is_within(&self, earlier: &Self) -> bool {
+        let (now, then) = (&self.operation.attempt, &earlier.operation.attempt);
+        // Not by their commands, since rule numbers move.
+        let is_like = |a: &StepRecord, b: &StepRecord| {
+            let (a, b) = (&a.description, &b.description);
+            (&a.target, &a.before, &a.after) == (&b.target, &b.before, &b.after)
+        };
+        now.safety.is_within(&then.safety)
+            && now
+                .steps
+                .iter()
+                .all(|step| then.steps.iter().any(|other| is_like(step, other)))
+    }
+}
+
+impl Pipeline {
+    pub(super) fn plan_and_check<'h>(
+        &'h self,
+        planner: &dyn Planner,
+        journal: &Journal,
+        stash: &'h Stash,
+        mut survey: Survey,
+    ) -> Result<Checked<'h>> {
+        let mut plan = Plan::on(View::of(&self.host, stash));
+        planner.plan(&mut plan, journal)?;
+
+        let things: Vec<_> = plan.steps().flat_map(|step| step.things()).collect();
+        let mut safety = Safety::default();
+        self.check_pending(&plan, &things, &mut safety)?;
+        let mut watch = Watch::default();
+        let mut found = plan.safety.clone();
+        match &plan.obstacle {
+            Some(obstacle) => found.unchecked.push(format!(
+                "the present rules, and so lockout and impact: {obstacle}"
+            )),
+            None if things.contains(&Thing::Firewall) => {
+                watch = safeguard::check_firewall(
+                    &plan.before,
+                    &plan.stages,
+                    &self.protect,
+                    self.leeway(),
+                    &mut survey,
+                    &mut found,
+                );
+            }
+            None => {}
+        }
+        if plan.has_steps() {
+            let subjects: Vec<_> = things
+                .iter()
+                .map(Thing::subject)
+                .chain([planner.name()])
+                .collect();
+            safety.add(safeguard::check_operation(&subjects.join(" "), &mut survey));
+        }
+        safety.add(found);
+        if self.strict {
+            safety.block_if_unchecked();
+        }
+        let operation = self.operation(planner.name(), &plan, safety);
+        Ok(Checked {
+            ending: self.early_ending(&plan, &operation),
+            plan,
+            operation,
+            watch,
+        })
+    }
+
+    /// A pending change's undo was checked against the host as it is, so that has to stay as it is.
+    fn check_pending(&self, plan: &Plan, things: &[Thing], safety: &mut Safety) -> Result<()> {
+        for ticket in Tickets::of(&self.state).open() {
+            let pending = &ticket.operation;
+            let (id, handrail) = (pending.short_id(), ticket.state.command());
+            if plan.undoes.contains(&pending.id) {
+                if self.revert_after.is_some() {
+                    bail!(
+                        Problem::invalid(format!(
+                            "operation {id} was never kept, so a timer can't bring it back"
+                        ))
+                        .hint("leave out --revert-after")
+                    );
+                }
+                continue;
+            }
+            let is_here = |thing: &Thing| {
+                *thing != Thing::Firewall || pending.attempt.namespace == self.host.namespace()
+            };
+            if let Some(thing) = pending
+                .things()
+                .filter(is_here)
+                .find(|thing| things.contains(thing) || plan.relies_on.contains(thing))
+            {
+                let hint = format!(
+                    "first keep it ({handrail} keep {id}), or undo it ({handrail} rollback operation {id})"
+                );
+                safety.block(
+                    BlockerCode::PENDING,
+                    format!("operation {id} is still pending, and it changes {thing}"),
+                    hint,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn operation(&self, name: &str, plan: &Plan, safety: Safety) -> Operation {
+        let steps = plan
+            .steps()
+            .map(|step| StepRecord::new(step.clone(), Outcome::NotRun, &plan.before))
+            .collect();
+        let now = Utc::now().trunc_subsecs(3);
+        let attempt = Attempt {
+            name: name.into(),
+            session_id: self.session.to_string(),
+            user: self.user.name.clone(),
+            namespace: self.host.namespace(),
+            dry_run: self.dry_run,
+            steps,
+            forced: safety
+                .blocker_codes()
+                .into_iter()
+                .filter(|code| self.force.passes(code))
+                .map(Into::into)
+                .collect(),
+            safety,
+            notes: plan.notes.clone(),
+            undoes: plan.undoes.clone(),
+            unfinished: plan.unfinished.clone(),
+            revert_at: self.revert_after.map(|delay| now + delay),
+        };
+        Operation::new(
+            uuid::Uuid::new_v4().to_string(),
+            now,
+            self.host.boot_id().into(),
+            attempt,
+        )
+    }
+
+    fn early_ending(&self, plan: &Plan, operation: &Operation) -> Option<Event> {
+        let obstacle = plan.obstacle.as_ref().filter(|_| !self.dry_run);
+        let blocker = operation
+            .attempt
+            .safety
+            .blockers
+            .iter()
+            .find(|blocker| !self.force.passes(&blocker.code));
+        let status = match (obstacle, blocker) {
+            (Some(_), _) => Status::Failed,
+            (_, Some(_)) => Status::Blocked,
+            _ if !plan.has_steps() => Status::Unchanged,
+            _ if self.dry_run => Status::Previewed,
+            _ => return None,
+        };
+        Some(Event::ended(status, obstacle.or(blocker).cloned()))
+    }
+}

@@ -1,0 +1,161 @@
+//! The revert timer: arming it, and what it does when it runs out.
+
+use std::ffi::OsString;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::apply::Applier;
+use super::record::Record;
+use super::{Pipeline, Plan};
+use crate::core::host::user::User;
+use crate::core::host::{Host, scheduler, signals};
+use crate::core::problem::Problem;
+use crate::core::safety::Force;
+use crate::core::step::View;
+use crate::core::store::{
+    Journal, Operation, Outcome, Standing, StateFolder, Status, TargetLock, Ticket, Tickets,
+};
+
+/// The hidden subcommand that the timer runs.
+const COMMAND: &str = "revert-timer";
+/// What its undo is called in the journal.
+pub const NAME: &str = "revert timer";
+/// An undo waits this long for its turn, and then goes on without it.
+const WAIT_FOR_TURN: Duration = Duration::from_secs(5);
+
+fn unit(id: &str) -> String {
+    format!("handrail-revert-{id}")
+}
+
+/// Does nothing for an operation without a revert time.
+pub(super) fn arm(operation: &Operation, state: &StateFolder) -> Result<(), Problem> {
+    let Some(delay) = operation
+        .attempt
+        .revert_at
+        .and_then(|at| (at - operation.time).to_std().ok())
+    else {
+        return Ok(());
+    };
+    let (tickets, id) = (Tickets::of(state), &operation.id);
+    let arguments: [OsString; 5] = [
+        "--state-dir".into(),
+        state.path().into(),
+        COMMAND.into(),
+        id.into(),
+        delay.as_millis().to_string().into(),
+    ];
+    let issued = tickets.issue(&Ticket {
+        state: state.clone(),
+        operation: operation.clone(),
+    });
+    issued
+        .map_err(Into::into)
+        .and_then(|()| scheduler::arm(&unit(id), delay, &arguments, &tickets.spare_program(id)))
+        .map_err(|error| {
+            Problem::failed(
+                "timer_failed",
+                format!("the revert timer can't be started, so nothing was changed: {error:#}"),
+            )
+            .hint(format!(
+                "check that {} has room, and that new processes can start",
+                state.runtime_folder().display()
+            ))
+        })
+}
+
+pub(super) fn disarm(id: &str, state: &StateFolder) {
+    let tickets = Tickets::of(state);
+    if tickets.standing(id).is_some() {
+        tickets.discard(id);
+        scheduler::disarm(&unit(id));
+    }
+}
+
+pub(super) fn require_time_left(id: &str, state: &StateFolder) -> Result<(), Problem> {
+    match Tickets::of(state).standing(id) {
+        Some(Standing::Pending) => Ok(()),
+        _ => Err(Problem::failed(
+            "timer_ran_out",
+            "the revert timer ran out while the change was being made",
+        )
+        .hint("give --revert-after more time")),
+    }
+}
+
+/// For a timer that is a process of its own. Told to stop, it acts at once: a kill may come next.
+pub fn wait_detached(id: &str, delay: Duration, state: &StateFolder) -> Result<()> {
+    let (tickets, started) = (Tickets::of(state), Instant::now());
+    scheduler::detach()?;
+    while tickets.standing(id) == Some(Standing::Pending)
+        && !signals::asked_to_stop()
+        && started.elapsed() < delay
+    {
+        std::thread::sleep(
+            delay
+                .saturating_sub(started.elapsed())
+                .min(Duration::from_millis(200)),
+        );
+    }
+    Ok(())
+}
+
+/// Undoes the operation unless it was kept. No prompt, blocker, setting or journal holds this up.
+pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
+    signals::defer();
+    let (host, tickets) = (Host::local(), Tickets::of(state));
+    if tickets.standing(id) != Some(Standing::Pending) {
+        return Ok(());
+    }
+    let _turn = TargetLock::take(&host, state, WAIT_FOR_TURN, || {});
+    let Some(ticket) = tickets.claim(id, Standing::Expired) else {
+        return Ok(());
+    };
+    let mut journal = Journal::open_to_read(state).or_else(|_| Journal::empty())?;
+    let pending = journal
+        .operation(id)
+        .unwrap_or_else(|_| as_if_applied(ticket.operation));
+    let pipeline = Pipeline {
+        user: User {
+            name: pending.attempt.user.clone(),
+            ..User::invoking()
+        },
+        session: pending.attempt.session_id.parse()?,
+        host,
+        state: state.clone(),
+        dry_run: false,
+        yes: true,
+        strict: false,
+        force: Force::Everything,
+        protect: Vec::new(),
+        revert_after: None,
+    };
+    let stash = state.stash();
+    let mut plan = Plan::on(View::of(&pipeline.host, &stash));
+    plan.undo(&pending, &journal.renames_since(id).unwrap_or_default());
+
+    let mut record = Record::new(
+        &mut journal,
+        pipeline.operation(NAME, &plan, plan.safety.clone()),
+    );
+    let ending = Applier::new(&mut record, plan.before).run_regardless();
+    let recorded = record.end(ending);
+    tickets.discard(id);
+    if let Some(error) = record.operation.error {
+        bail!(error);
+    }
+    recorded
+}
+
+/// Undoing a step that never ran changes nothing.
+fn as_if_applied(mut operation: Operation) -> Operation {
+    operation
+        .attempt
+        .steps
+        .iter_mut()
+        .for_each(|record| record.outcome = Outcome::Applied);
+    Operation {
+        status: Status::Pending,
+        ..operation
+    }
+}

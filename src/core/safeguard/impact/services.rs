@@ -1,0 +1,178 @@
+//! What this host offers, and what it depends on.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::vantage::{Kind, Vantage};
+use crate::core::host::Host;
+use crate::core::host::docker::Container;
+use crate::core::host::sockets::Role;
+use crate::core::netfilter::Family;
+use crate::core::netfilter::numbers::{self, TCP, UDP};
+use crate::core::netfilter::trace::Connection;
+use crate::core::problem::Problem;
+use crate::core::safety::Safety;
+use crate::core::text::printable;
+
+const MOST_SERVICES: usize = 512;
+const MOST_PEERS: usize = 32;
+
+pub struct Service {
+    pub protocol: u8,
+    pub port: u16,
+    pub container: Option<String>,
+    /// Those that it listens on; an unspecified one is all of that IP version.
+    addresses: Vec<IpAddr>,
+    inode: u32,
+    user: Option<u32>,
+}
+
+pub struct Services<'h> {
+    host: &'h Host,
+    pub offered: Vec<Service>,
+    pub name_servers: Vec<IpAddr>,
+    /// The servers that this host has connections open to.
+    pub peers: IndexSet<SocketAddr>,
+    holders: OnceCell<HashMap<u32, String>>,
+}
+
+impl<'h> Services<'h> {
+    pub fn of(
+        host: &'h Host,
+        containers: &[Container],
+        safety: &mut Safety,
+    ) -> Result<Self, Problem> {
+        let sockets = |protocol, role| {
+            host.sockets(protocol, role).map_err(|error| {
+                Problem::failed("failed", format!("the sockets can't be listed: {error}"))
+            })
+        };
+        let mut offered = IndexMap::new();
+        for (container, port) in containers.iter().flat_map(|container| {
+            container
+                .ports
+                .iter()
+                .flatten()
+                .map(move |port| (container, port))
+        }) {
+            if let Some((protocol, published)) =
+                numbers::transport_named(&port.protocol).zip(port.published)
+            {
+                let service = offered
+                    .entry((protocol, published))
+                    .or_insert_with(|| Service::new(protocol, published, 0, None));
+                service.container = Some(printable(container.name()));
+                service.addresses.extend(
+                    port.address
+                        .as_ref()
+                        .and_then(|address| address.parse::<IpAddr>().ok()),
+                );
+            }
+        }
+        // Not every kernel can list UDP sockets.
+        let udp = sockets(UDP, Role::Listening).unwrap_or_else(|problem| {
+            safety
+                .unchecked
+                .push(format!("impact on UDP services: {problem}"));
+            Vec::new()
+        });
+        for socket in sockets(TCP, Role::Listening)?.into_iter().chain(udp) {
+            let (protocol, port) = (socket.protocol, socket.local.port());
+            let service = offered
+                .entry((protocol, port))
+                .or_insert_with(|| Service::new(protocol, port, socket.inode, Some(socket.user)));
+            service.addresses.push(socket.local.ip());
+            service.addresses.extend(
+                (socket.is_dual && socket.local.ip().is_unspecified())
+                    .then_some(IpAddr::from(Ipv4Addr::UNSPECIFIED)),
+            );
+        }
+
+        let outbound = sockets(TCP, Role::Connected)?.into_iter().filter(|socket| {
+            !offered.contains_key(&(TCP, socket.local.port())) && !socket.remote.ip().is_loopback()
+        });
+        let mut peers: IndexSet<_> = outbound.map(|socket| socket.remote).collect();
+        peers.sort();
+        peers.truncate(MOST_PEERS);
+        offered.sort_keys();
+        if offered.len() > MOST_SERVICES {
+            safety.unchecked.push(format!(
+                "impact on {} listening ports beyond the first {MOST_SERVICES}",
+                offered.len() - MOST_SERVICES
+            ));
+        }
+        Ok(Self {
+            host,
+            offered: offered.into_values().take(MOST_SERVICES).collect(),
+            name_servers: host.name_servers(),
+            peers,
+            holders: OnceCell::new(),
+        })
+    }
+
+    pub fn name(&self, service: &Service) -> String {
+        let port = format!(
+            "{}/{}",
+            service.port,
+            numbers::transport_name(service.protocol)
+        );
+        match &service.container {
+            Some(container) => format!("container {container} (published port {port})"),
+            None => match self
+                .holders
+                .get_or_init(|| self.host.socket_holders())
+                .get(&service.inode)
+            {
+                Some(program) => format!("{program} (port {port})"),
+                None => format!("the service on port {port}"),
+            },
+        }
+    }
+}
+
+impl Service {
+    fn new(protocol: u8, port: u16, inode: u32, user: Option<u32>) -> Self {
+        Self {
+            protocol,
+            port,
+            container: None,
+            addresses: Vec::new(),
+            inode,
+            user,
+        }
+    }
+
+    /// `None` if it doesn't listen where that client could reach it.
+    pub fn connection_from(&self, vantage: &Vantage) -> Option<Connection> {
+        let mut usable = self
+            .addresses
+            .iter()
+            .copied()
+            .filter(|&address| Family::of(address) == Family::of(vantage.client));
+        let address = match vantage.kind {
+            _ if usable
+                .clone()
+                .any(|address| address.is_unspecified() || address == vantage.own) =>
+            {
+                vantage.own
+            }
+            Kind::Loopback => usable.find(IpAddr::is_loopback)?,
+            Kind::Many | Kind::Named => {
+                usable.find(|address| !address.is_loopback() && !address.is_multicast())?
+            }
+        };
+        let connection = Connection::new(
+            self.protocol,
+            (vantage.client, Connection::CLIENT_PORT).into(),
+            (address, self.port).into(),
+        );
+        Some(Connection {
+            interface: vantage.interface.clone(),
+            user: self.user,
+            ..connection
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs another program, whose effects are known as steps. Undoing it is undoing those.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use crate::core::netfilter::Family;
+use crate::core::problem::Problem;
+use crate::core::shell;
+use crate::core::store::Stash;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandStep {
+    pub summary: String,
+    pub words: Vec<String>,
+    pub effects: Vec<Step>,
+}
+
+impl Kind for CommandStep {
+    fn things(&self) -> Vec<Thing> {
+        self.effects
+            .iter()
+            .flat_map(|effect| effect.things())
+            .collect()
+    }
+
+    fn describe(&self, view: &View) -> Description {
+        let effects: Vec<_> = self
+            .effects
+            .iter()
+            .map(|effect| effect.describe(view))
+            .collect();
+        let all = |part: fn(&Description) -> Option<&str>| {
+            let parts: Vec<_> = effects
+                .iter()
+                .map(|effect| part(effect).unwrap_or("none"))
+                .collect();
+            (!parts.is_empty()).then(|| parts.join("; "))
+        };
+        Description {
+            summary: self.summary.clone(),
+            command: format!("sudo {}", shell::join(&self.words)),
+            target: all(|effect| Some(&effect.target)).unwrap_or_default(),
+            before: all(|effect| effect.before.as_deref()),
+            after: all(|effect| effect.after.as_deref()),
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        self.effects
+            .iter()
+            .rev()
+            .flat_map(|effect| effect.inverse())
+            .collect()
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let mut effects = Vec::new();
+        for effect in &self.effects {
+            match effect.fit(view) {
+                Fit::Needed(effect) => effects.push(effect),
+                Fit::InEffect(_) => {}
+                Fit::Drifted(_, how) => {
+                    return Fit::Conflict(
+                        Problem::failed("drift", how).hint("run the command again"),
+                    );
+                }
+                stuck => return stuck,
+            }
+        }
+        match effects.is_empty() {
+            true => Fit::InEffect(format!("it would change nothing to {}", self.summary)),
+            false => Fit::Needed(Step::Command(Self {
+                effects,
+                ..self.clone()
+            })),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        self.effects.iter().for_each(|effect| effect.predict(view));
+    }
+
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        view.host.run_command(&self.words)
+    }
+
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
+        self.observed(before, after)?
+            .ok_or_else(|| not_verified(self.describe(after).target))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        let effects = self
+            .effects
+            .iter()
+            .filter_map(|effect| effect.observed(before, after).transpose());
+        let effects: Vec<_> = effects.collect::<Result<_, _>>()?;
+        Ok((!effects.is_empty()).then(|| {
+            Step::Command(Self {
+                effects,
+                ..self.clone()
+            })
+        }))
+    }
+
+    fn touches_firewall(&self, family: Family) -> bool {
+        self.effects
+            .iter()
+            .any(|effect| effect.touches_firewall(family))
+    }
+
+    fn diff(&self, stash: &Stash) -> Option<String> {
+        let diffs: Vec<_> = self
+            .effects
+            .iter()
+            .filter_map(|effect| effect.diff(stash))
+            .collect();
+        (!diffs.is_empty()).then(|| diffs.join("\n"))
+    }
+}

@@ -1,0 +1,106 @@
+//! The host as it is, or as it would be after some steps.
+
+mod firewall;
+mod rehearsal;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use self::rehearsal::Rehearsal;
+use super::Thing;
+use super::file::Held;
+use crate::core::host::Host;
+use crate::core::problem::Problem;
+use crate::core::store::Stash;
+
+type Reading<T> = Result<Rc<T>, Problem>;
+
+/// One kind of thing on the host, each read when first asked for, and once.
+struct Part<K, T> {
+    /// Shared between a view and its clones.
+    read: Rc<RefCell<HashMap<K, Reading<T>>>>,
+    predicted: HashMap<K, Rc<T>>,
+}
+
+impl<K, T> Default for Part<K, T> {
+    fn default() -> Self {
+        Self {
+            read: Rc::default(),
+            predicted: HashMap::new(),
+        }
+    }
+}
+
+impl<K: Clone, T> Clone for Part<K, T> {
+    fn clone(&self) -> Self {
+        Self {
+            read: self.read.clone(),
+            predicted: self.predicted.clone(),
+        }
+    }
+}
+
+impl<K: Eq + Hash, T> Part<K, T> {
+    fn get(&self, key: K, read: impl FnOnce() -> Result<T, Problem>) -> Reading<T> {
+        match self.predicted.get(&key) {
+            Some(value) => Ok(value.clone()),
+            None => self
+                .read
+                .borrow_mut()
+                .entry(key)
+                .or_insert_with(|| read().map(Rc::new))
+                .clone(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct View<'h> {
+    pub host: &'h Host,
+    pub stash: &'h Stash,
+    rules: firewall::Rules,
+    files: Part<PathBuf, Option<Held>>,
+    /// The things whose state is one short text.
+    values: Part<Thing, String>,
+}
+
+impl<'h> View<'h> {
+    pub fn of(host: &'h Host, stash: &'h Stash) -> Self {
+        Self {
+            host,
+            stash,
+            rules: Default::default(),
+            files: Part::default(),
+            values: Part::default(),
+        }
+    }
+
+    /// The same host, with nothing read yet.
+    pub fn fresh(&self) -> Self {
+        Self::of(self.host, self.stash)
+    }
+
+    /// `None` if there is no such file.
+    pub fn file(&self, path: &Path) -> Reading<Option<Held>> {
+        self.files.get(path.into(), || Held::read(path))
+    }
+
+    pub(super) fn predict_file(&mut self, path: &Path, held: Option<Held>) {
+        self.files.predicted.insert(path.into(), Rc::new(held));
+    }
+
+    pub(super) fn value(
+        &self,
+        thing: Thing,
+        read: impl FnOnce() -> Result<String, Problem>,
+    ) -> Result<String, Problem> {
+        self.values.get(thing, read).map(|value| value.to_string())
+    }
+
+    pub(super) fn predict_value(&mut self, thing: Thing, value: &str) {
+        self.values.predicted.insert(thing, Rc::new(value.into()));
+    }
+}

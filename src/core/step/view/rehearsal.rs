@@ -1,0 +1,75 @@
+//! Learns what a program does to the firewall by running it on a copy.
+
+use std::path::Path;
+
+use super::View;
+use crate::core::host::Host;
+use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey};
+use crate::core::problem::Problem;
+
+pub struct Rehearsal<T> {
+    /// The tables that it changed, as it left them.
+    pub tables: Snapshot,
+    /// Those of them that don't load back from their own listing.
+    pub inexact: Vec<TableKey>,
+    pub result: T,
+}
+
+impl View<'_> {
+    /// Runs `work` in a scratch namespace that has this view's rules.
+    pub fn rehearse<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, Problem> + Send,
+    ) -> Result<Rehearsal<T>, Problem> {
+        let (host, stash, present) = (self.host, self.stash, self.snapshot()?);
+        host.in_scratch_copy(|| {
+            seed(host, &present);
+            let seeded = View::of(host, stash).snapshot()?;
+            let result = work()?;
+            let after = View::of(host, stash).snapshot()?;
+            let changed = seeded.differences(&after);
+            let inexact = changed
+                .iter()
+                .filter(|key| !present.get(key).is_like(seeded.get(key)))
+                .map(|&key| key.clone())
+                .collect();
+            Ok(Rehearsal {
+                tables: after.only(changed),
+                inexact,
+                result,
+            })
+        })?
+    }
+
+    /// The native tables that a file makes on a host that has none, as at boot.
+    pub fn tables_from_nft_file(&self, path: &Path) -> Result<Snapshot, Problem> {
+        let (host, stash) = (self.host, self.stash);
+        host.in_scratch_copy(|| {
+            host.run_command(&["nft".into(), "-f".into(), path.to_string_lossy().into()])?;
+            Ok(View::of(host, stash).snapshot()?.admins_native_tables())
+        })?
+    }
+}
+
+fn seed(host: &Host, tables: &Snapshot) {
+    let load = |tables: &Snapshot| {
+        tables
+            .scripts(&Snapshot::default(), false)
+            .iter()
+            .try_for_each(|(&loader, script)| host.load(loader, script))
+    };
+    if load(tables).is_ok() {
+        return;
+    }
+    for key in tables
+        .0
+        .keys()
+        .filter(|&key| load(&tables.only([key])).is_err() && !key.is_legacy)
+    {
+        // Something has to stand there, or its deletion would go unseen.
+        let _ = host.load(
+            Loader::Nft,
+            &format!("table {} {{\nchain stand_in {{\n}}\n}}\n", key.name),
+        );
+    }
+}

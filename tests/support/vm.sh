@@ -1,0 +1,61 @@
+#!/bin/bash
+# Boots a throwaway Debian machine with its own kernel and systemd. It can reach nothing outside.
+#
+#     vm.sh --build       only builds the cached image
+#     vm.sh DIR PORT      becomes the machine; log in with: ssh -F DIR/ssh_config vm
+set -euo pipefail
+
+packages=(
+    linux-image-cloud-amd64 systemd-sysv udev dbus libpam-systemd openssh-server sudo procps iproute2
+    iptables iptables-persistent nftables tmux
+)
+
+suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+cache=${HANDRAIL_TEST_CACHE:-/var/cache/handrail-tests}
+image=$cache/vm-$suite-$(sha256sum <"$0" | cut -c1-12)
+
+build() {
+    local root=$image.part/root
+    echo "Building $image; this takes a few minutes, once." >&2
+    rm -rf --one-file-system "$cache"/vm-*
+    mkdir "$image.part"
+    shopt -s nullglob
+    unshare --mount mmdebstrap --quiet --variant=apt --include="${packages[*]}" \
+        "$suite" "$root" /etc/apt/sources.lis[t] /etc/apt/sources.list.d/{debian,ubuntu}* >&2
+    ssh-keygen -q -t ed25519 -N '' -f "$image.part/key"
+    install -D -m 600 "$image.part/key.pub" "$root/root/.ssh/authorized_keys"
+    echo vm >"$root/etc/hostname"
+    echo "127.0.0.1 localhost vm" >"$root/etc/hosts"
+    printf '[Match]\nType=ether\n[Network]\nAddress=10.0.2.15/24\n' >"$root/etc/systemd/network/lan.network"
+    chroot "$root" systemctl --quiet enable systemd-networkd
+    cp "$root"/boot/vmlinuz-* "$image.part/kernel"
+    cp "$root"/boot/initrd.img-* "$image.part/initrd"
+    mkfs.ext4 -q -d "$root" "$image.part/disk" 2G >&2
+    rm -rf --one-file-system "$root"
+    mv "$image.part" "$image"
+}
+
+mkdir -p "$cache"
+exec 9>"$cache/vm.lock"
+flock 9
+[[ -d $image ]] || build
+exec 9>&-
+[[ $1 != --build ]] || exit 0
+
+dir=$1 port=$2
+cat >"$dir/ssh_config" <<END
+Host vm
+    HostName 127.0.0.1
+    Port $port
+    User root
+    IdentityFile $image/key
+    StrictHostKeyChecking no
+    UserKnownHostsFile /dev/null
+    BatchMode yes
+    LogLevel error
+END
+# Emulated, since a machine that is itself virtual often has a /dev/kvm that doesn't work.
+exec qemu-system-x86_64 -accel tcg -m 768M -display none -serial "file:$dir/console" \
+    -kernel "$image/kernel" -initrd "$image/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet' \
+    -drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
+    -nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22"
