@@ -8,7 +8,6 @@ packages=(
     nginx-light openssh-client openssh-server procps redis-server screen socat sudo tmux ufw zsh
 )
 
-# The machine's own release, so that a binary built here finds its C library there.
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 cache=${HANDRAIL_TEST_CACHE:-/var/cache/handrail-tests}
 rootfs=$cache/rootfs-$suite-$(sha256sum <"$0" | cut -c1-12)
@@ -17,14 +16,11 @@ mkdir -p "$cache"
 exec 9>"$cache/lock"
 flock 9
 if [[ ! -d $rootfs ]]; then
-    echo "Building $rootfs; this takes a few minutes, once." >&2
     rm -rf --one-file-system "$cache"/rootfs-*
-    shopt -s nullglob
     # iptables-persistent conflicts with ufw, so it waits in /opt for the tests that want it.
     # shellcheck disable=SC2016 # mmdebstrap expands $1 in its hooks
-    unshare --mount mmdebstrap --quiet --variant=apt --include="${packages[*]}" \
-        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download iptables-persistent netfilter-persistent' \
-        "$suite" "$rootfs.part" /etc/apt/sources.lis[t] /etc/apt/sources.list.d/{debian,ubuntu}* >&2
+    "$(dirname "$0")/bootstrap.sh" "$rootfs.part" --include="${packages[*]}" \
+        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download iptables-persistent netfilter-persistent'
     mv "$rootfs.part" "$rootfs"
 fi
 echo "$rootfs"

@@ -16,18 +16,15 @@ image=$cache/vm-$suite-$(sha256sum <"$0" | cut -c1-12)
 
 build() {
     local root=$image.part/root
-    echo "Building $image; this takes a few minutes, once." >&2
     rm -rf --one-file-system "$cache"/vm-*
     mkdir "$image.part"
-    shopt -s nullglob
-    unshare --mount mmdebstrap --quiet --variant=apt --include="${packages[*]}" \
-        "$suite" "$root" /etc/apt/sources.lis[t] /etc/apt/sources.list.d/{debian,ubuntu}* >&2
+    "$(dirname "$0")/bootstrap.sh" "$root" --include="${packages[*]}"
     ssh-keygen -q -t ed25519 -N '' -f "$image.part/key"
     install -D -m 600 "$image.part/key.pub" "$root/root/.ssh/authorized_keys"
     echo vm >"$root/etc/hostname"
     echo "127.0.0.1 localhost vm" >"$root/etc/hosts"
     printf '[Match]\nType=ether\n[Network]\nAddress=10.0.2.15/24\n' >"$root/etc/systemd/network/lan.network"
-    chroot "$root" systemctl --quiet enable systemd-networkd
+    ln -s /lib/systemd/system/systemd-networkd.service "$root/etc/systemd/system/multi-user.target.wants"
     cp "$root"/boot/vmlinuz-* "$image.part/kernel"
     cp "$root"/boot/initrd.img-* "$image.part/initrd"
     mkfs.ext4 -q -d "$root" "$image.part/disk" 2G >&2
