@@ -132,12 +132,6 @@ const LOCKOUTS: &[(&str, &str, &str, &str)] = &[
         "policy",
     ),
     (V4, NFT_DROP, "firewall nft /tmp/f", "inet t in"),
-    (
-        V4,
-        "echo 'table arp t { chain in { type filter hook input priority 0; policy drop; }; }' >/tmp/f",
-        "firewall nft /tmp/f",
-        "ARP",
-    ),
     (V4, "", "firewall ufw enable", "ufw allow 22/tcp"),
     (
         V4,
@@ -200,7 +194,7 @@ const LOOK_ALIKES: &[(&str, &str, &str)] = &[
     ),
     (
         V4,
-        "iptables -A INPUT -m string --string attack --algo bm -j DROP",
+        "iptables -A INPUT -m length --length 9000 -j DROP",
         "firewall add INPUT -p tcp --dport 23 -j DROP",
     ),
     (
@@ -304,6 +298,7 @@ fn in_a_multiplexer_it_is_the_attached_connection_that_counts() {
     ];
     for (start, attach, type_in) in multiplexers {
         let host = TestHost::new().with_sshd();
+        host.setup("install -d -m 777 /run/screen");
         let stale = host.ssh_from_client();
         stale.run(start).succeeds();
         let outcome = |command: &str| {
@@ -385,8 +380,8 @@ fn an_unknown_answer_needs_the_timer_or_force() {
     let host = TestHost::new().with_sshd();
     let admin = host.ssh_from_client();
     for doubt in [
-        "-m string --string attack --algo bm",
-        "-m hashlimit --hashlimit-above 9999/s --hashlimit-name flood",
+        "-m length --length 100:200",
+        "-m statistic --mode random --probability 0.5",
     ] {
         let change = format!("sudo handrail -n firewall add INPUT -j DROP -- {doubt}");
         admin

@@ -112,7 +112,7 @@ fn an_nftables_file_is_loaded_and_undone_exactly() {
 #[ignore = "needs root: tests/run"]
 fn a_table_that_would_not_load_back_is_a_blocker() {
     let host = TestHost::new();
-    host.setup("iptables -A INPUT -m string --string x --algo bm -j DROP; nft add rule ip filter INPUT ct state new tcp dport '{ 1, 2 }' drop; echo flush ruleset >f");
+    host.setup("iptables -A INPUT -m length --length 9000 -j DROP; nft add rule ip filter INPUT ct state new tcp dport '{ 1, 2 }' drop; echo flush ruleset >f");
     host.run("handrail -y firewall nft f")
         .is_blocked_with("inexact_undo");
 }

@@ -1,4 +1,4 @@
-//! What needs systemd and a reboot. A machine takes a minute to boot, so each test tells a long story.
+//! What needs systemd, a reboot or a stock kernel. Booting is slow, so each test tells a long story.
 
 use crate::support::Vm;
 
@@ -42,4 +42,25 @@ fn a_systemd_timer_outlives_the_login_and_persisted_rules_outlive_a_reboot() {
     vm.run("iptables -S; systemctl is-enabled netfilter-persistent nftables")
         .does_not_say("81")
         .says("disabled\ndisabled");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn rarer_netfilter_modules_are_judged_on_debians_own_kernel() {
+    let vm = Vm::boot();
+    for doubt in [
+        "-m string --string attack --algo bm",
+        "-m hashlimit --hashlimit-above 9999/s --hashlimit-name flood",
+    ] {
+        vm.run(&format!(
+            "handrail -y firewall add INPUT -j DROP -- {doubt}"
+        ))
+        .is_blocked_with("might cut your SSH connection");
+    }
+
+    vm.setup("echo 'table arp t { chain in { type filter hook input priority 0; policy drop; }; }' >/tmp/f");
+    vm.run("handrail -y firewall nft /tmp/f")
+        .is_blocked_with("ARP");
+    vm.run("handrail -y --force=lockout firewall nft /tmp/f; ip neigh flush all")
+        .exits(255);
 }
