@@ -21,6 +21,8 @@ use crate::core::safety::Safety;
 use crate::core::step::{Step, View};
 use crate::core::text;
 
+const BYPASSES_INPUT: &str = "would stay reachable from outside: Docker's published ports bypass INPUT, so filter them in DOCKER-USER";
+
 /// The firewall of one IP version, on either side of the change.
 struct Change {
     family: Family,
@@ -87,14 +89,19 @@ pub(super) fn check(
                 shifts.entry(shift).or_default().push(vantage);
             }
         }
-        let is_only_loopback = shifts
+        let is_only_within_host = shifts
             .values()
             .flatten()
-            .all(|vantage| vantage.kind == Kind::Loopback);
+            .all(|vantage| vantage.is_within_host());
         for (shift, vantages) in shifts {
             report.add(shift.words(&places(&vantages)), services.name(service));
         }
-        if let [closed] = Vec::from_iter(closed_to_many)[..] {
+        let misses_it = |change: &Change| {
+            change.newly_refuses(service.port) && change.lets_many_reach(service, &network)
+        };
+        if service.container.is_some() && is_only_within_host && changes.iter().any(misses_it) {
+            report.add(BYPASSES_INPUT.into(), services.name(service));
+        } else if let [closed] = Vec::from_iter(closed_to_many)[..] {
             let open = closed.other();
             let other = other_versions
                 .entry(open)
@@ -109,12 +116,6 @@ pub(super) fn check(
                     services.name(service),
                 );
             }
-        }
-        let misses_it = |change: &Change| {
-            change.newly_refuses(service.port) && change.lets_many_reach(service, &network)
-        };
-        if service.container.is_some() && is_only_loopback && changes.iter().any(misses_it) {
-            report.add("would stay reachable: Docker's published ports bypass INPUT, so filter them in DOCKER-USER".into(), services.name(service));
         }
     }
     safety.warnings.extend(

@@ -33,6 +33,14 @@ pub struct Vantage {
     pub interface: Option<String>,
 }
 
+impl Vantage {
+    /// The host itself, or one of its Docker networks.
+    pub fn is_within_host(&self) -> bool {
+        let is_dockers = |name: &String| name.starts_with("docker") || name.starts_with("br-");
+        self.kind == Kind::Loopback || self.interface.as_ref().is_some_and(is_dockers)
+    }
+}
+
 /// `singled_out` are all the sources that rules name, which are no fair sample of a network.
 pub fn all(
     family: Family,
