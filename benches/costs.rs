@@ -2,7 +2,7 @@
 //!
 //! It copies itself into a throwaway host and measures from there, with the journal on disk.
 
-#[allow(dead_code, reason = "the tests use the rest")]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/support/mod.rs"]
 mod support;
 

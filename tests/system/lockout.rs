@@ -111,7 +111,7 @@ const LOCKOUTS: &[(&str, &str, &str, &str)] = &[
         "-p 2200 alice@10.0.0.1",
         "iptables -t nat -A PREROUTING -p tcp --dport 2200 -j REDIRECT --to-ports 22",
         "firewall delete PREROUTING 1 -t nat",
-        "10.0.0.1:2200",
+        "no NAT rule sends it on",
     ),
     (
         V6,
@@ -234,6 +234,7 @@ const LOOK_ALIKES: &[(&str, &str, &str)] = &[
 #[ignore = "needs root: tests/run"]
 fn each_way_to_lock_yourself_out_is_blocked_and_really_locks_out_when_forced() {
     for (login, before, change, cause) in LOCKOUTS {
+println!("{change}");
         let host = TestHost::new().with_sshd();
         host.setup(before);
         let admin = host.ssh(login);

@@ -130,7 +130,7 @@ fn dockers_chains_are_warned_of_by_restore_and_left_out_by_persist() {
     host.run("handrail -y firewall persist")
         .exits(1)
         .says("apt install iptables-persistent");
-    host.setup("for package in /opt/*.deb; do dpkg -x $package /tmp/p; done; cp -r /tmp/p/{etc,usr} /; cp /tmp/p/lib/systemd/system/* /lib/systemd/system");
+    host.setup("for package in /opt/*.deb; do dpkg -x $package /tmp/p; done; cp -r /tmp/p/{etc,usr} /; cp -r /tmp/p/lib/systemd/system/* /lib/systemd/system");
     host.run("handrail -y firewall persist").succeeds();
     host.run("cat /etc/iptables/rules.v4")
         .says("-A INPUT -i a -j DROP")

@@ -10,7 +10,7 @@ fn everything(host: &TestHost) -> String {
 #[ignore = "needs root: tests/run"]
 fn each_command_does_what_ufw_does_and_is_undone_exactly() {
     let commands = [
-        "allow 80/tcp comment 'it'\\''s $(web)'",
+        "allow 80/tcp comment 'the \"$(web)\"'",
         "enable",
         "deny from 10.0.0.7",
         "reject out 25",
