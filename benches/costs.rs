@@ -81,7 +81,56 @@ fn measure() -> bool {
         ),
         report("peak memory", megabytes, 20.0, " MB"),
     ];
-    results.iter().all(|&held| held)
+    results.into_iter().chain(measure_traces()).all(|held| held)
+}
+
+/// Every rule is met: the connection is accepted by the last.
+fn measure_traces() -> [bool; 3] {
+    let trace = format!("{HANDRAIL} firewall trace --src 10.0.0.2 --dport 22");
+    let [some, ten_times] = [5_000, 50_000].map(|count| {
+        let bans: String = (0..count)
+            .map(|n| {
+                format!(
+                    "-A INPUT -s 172.16.{}.{} -p tcp --dport 22 -j DROP\n",
+                    n / 256,
+                    n % 256
+                )
+            })
+            .collect();
+        let file = format!("/tmp/rules{count}");
+        std::fs::write(
+            &file,
+            format!(
+                "*filter\n:INPUT DROP [0:0]\n{bans}-A INPUT -p tcp --dport 22 -j ACCEPT\nCOMMIT\n"
+            ),
+        )
+        .unwrap();
+        file
+    });
+    time(&format!("/usr/sbin/iptables-restore {some}"));
+    let [live, small, large] = medians(|| {
+        [
+            time(&trace),
+            time(&format!("{trace} --ruleset {some}")),
+            time(&format!("{trace} --ruleset {ten_times}")),
+        ]
+    });
+    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
+    [
+        report(
+            "trace, 5,000 rules in a file",
+            milliseconds(small),
+            100.0,
+            " ms",
+        ),
+        report("trace, 5,000 live rules", milliseconds(live), 100.0, " ms"),
+        report(
+            "trace, ten times the rules",
+            large.div_duration_f64(small),
+            12.0,
+            "×",
+        ),
+    ]
 }
 
 fn time(line: &str) -> Duration {

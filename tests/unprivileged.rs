@@ -1,5 +1,6 @@
 //! What works with no root: dry runs, refusals and the journal. None of it can change this machine.
 
+#[allow(dead_code, reason = "the system tests use the rest")]
 #[path = "support/ran.rs"]
 mod ran;
 
@@ -298,4 +299,57 @@ fn an_empty_operation_name_or_one_with_shell_metacharacters_is_a_blocker() {
             .json()["safe"],
         true
     );
+}
+
+#[test]
+fn a_saved_rule_set_is_traced_in_any_of_its_spellings() {
+    let nft = json!({"nftables": [
+        {"table": {"family": "inet", "name": "t"}},
+        {"chain": {"family": "inet", "table": "t", "name": "in", "type": "filter", "hook": "input", "prio": 0, "policy": "accept"}},
+        {"rule": {"family": "inet", "table": "t", "chain": "in", "expr": [
+            {"match": {"op": "!=", "left": {"payload": {"protocol": "ip", "field": "saddr"}}, "right": "10.0.0.2"}}, {"drop": null}]}},
+    ]});
+    let user = User::new();
+    for rules in [
+        "*filter\n:INPUT ACCEPT [0:0]\n-A INPUT ! -s 10.0.0.2/32 -j DROP\nCOMMIT\n",
+        "\u{feff}# saved\r\n*filter\r\n:INPUT ACCEPT [9:9]\r\n[1:60] -A INPUT -s ! 10.0.0.2/255.255.255.255 -j DROP \r\nCOMMIT",
+        "-P INPUT ACCEPT\n-A INPUT ! -s 10.0.0.2/32 -j DROP\n",
+        &nft.to_string(),
+    ] {
+        fs::write(user.0.path().join("rules"), rules).unwrap();
+        let trace = |source| {
+            user.run(&format!(
+                "--json firewall trace --ruleset rules --src {source} --dport 22"
+            ))
+        };
+        assert_eq!(
+            trace("10.0.0.2").succeeds().json()["verdict"],
+            "accept",
+            "{rules}"
+        );
+        let dropped = trace("10.0.0.3").exits(3).json();
+        assert_eq!(
+            (&dropped["verdict"], &dropped["path"][0]["number"]),
+            (&json!("drop"), &json!(1)),
+            "{rules}"
+        );
+    }
+}
+
+#[test]
+fn a_file_without_rules_is_never_an_accept() {
+    let user = User::new();
+    for text in [
+        "",
+        "# nothing\n",
+        "hello\n",
+        "{}",
+        "*filter\n-A INPUT -j DROP\n*nat\n",
+        "table inet t { }\n",
+    ] {
+        fs::write(user.0.path().join("rules"), text).unwrap();
+        user.run("firewall trace --ruleset rules --src 10.0.0.2 --dport 22")
+            .exits(2)
+            .says("rules");
+    }
 }

@@ -234,7 +234,7 @@ const LOOK_ALIKES: &[(&str, &str, &str)] = &[
 #[ignore = "needs root: tests/run"]
 fn each_way_to_lock_yourself_out_is_blocked_and_really_locks_out_when_forced() {
     for (login, before, change, cause) in LOCKOUTS {
-println!("{change}");
+        println!("{change}");
         let host = TestHost::new().with_sshd();
         host.setup(before);
         let admin = host.ssh(login);

@@ -251,7 +251,7 @@ fn generated_rules_get_the_kernels_verdict() {
             let wait = if matches!(verdict.as_str(), "accept" | "diverted") { 20.0 } else { 0.7 };
             let bracket = |address: &str| if address.contains(':') { format!("[{address}]") } else { address.into() };
             let to = format!("{}:{}:{port},bind={}", protocol.to_uppercase(), bracket(version.server), bracket(client));
-            let connect = format!("read -rt {wait} answer < <(ip netns exec client socat -t 30 - {to} <<<hello 2>/dev/null); echo $answer");
+            let connect = format!("read -rt {wait} answer < <(ip netns exec client socat -t 30 - {to} <<<hello 2>/dev/null) || true; echo $answer");
             (flow, port, verdict, connect)
         });
         let traced: Vec<_> = traced.collect();

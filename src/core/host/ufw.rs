@@ -14,7 +14,9 @@ use super::sysctl;
 use crate::core::problem::Problem;
 
 /// The files that its commands write.
-pub const FILES: [&str; 4] = [
+pub const FILES: [&str; 6] = [
+    "/etc/ufw/after.rules",
+    "/etc/ufw/after6.rules",
     "/etc/ufw/user.rules",
     "/etc/ufw/user6.rules",
     "/etc/ufw/ufw.conf",

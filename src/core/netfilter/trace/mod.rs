@@ -108,8 +108,12 @@ impl<'n> Tracer<'n> {
         let mut suspects = after.losses.iter().map(|loss| &loss.hit).chain(diversions);
         let cause = suspects.find(|hit| self.logic.and(hit.when, harm).is_possible());
         Impact::Cut(cause.copied().unwrap_or(Hit {
-packet: "request", from_client: true, at: None, effect: Effect::Astray("no NAT rule sends it on to the server any more"), when: harm,
-}))
+            packet: "request",
+            from_client: true,
+            at: None,
+            effect: Effect::Astray("no NAT rule sends it on to the server any more"),
+            when: harm,
+        }))
     }
 
     fn works(&mut self, trace: &Trace, is_right: impl Fn(SocketAddr) -> bool) -> Condition {
