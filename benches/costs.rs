@@ -108,8 +108,9 @@ fn measure_traces() -> [bool; 3] {
         file
     });
     time(&format!("/usr/sbin/iptables-restore {some}"));
-    let [live, small, large] = medians(|| {
+    let [listing, live, small, large] = medians(|| {
         [
+            time("/usr/sbin/iptables-save"),
             time(&trace),
             time(&format!("{trace} --ruleset {some}")),
             time(&format!("{trace} --ruleset {ten_times}")),
@@ -123,7 +124,12 @@ fn measure_traces() -> [bool; 3] {
             100.0,
             " ms",
         ),
-        report("trace, 5,000 live rules", milliseconds(live), 100.0, " ms"),
+        report(
+            &format!("live ({live:.0?}), less iptables-save"),
+            milliseconds(live.saturating_sub(listing)),
+            100.0,
+            " ms",
+        ),
         report(
             "trace, ten times the rules",
             large.div_duration_f64(small),

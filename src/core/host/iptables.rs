@@ -1,5 +1,7 @@
 //! Reads and changes rules through the host's own iptables.
 
+use std::collections::BTreeMap;
+
 use sha2::{Digest, Sha256};
 
 use super::program::Program;
@@ -44,12 +46,22 @@ impl Host {
             let generation = (tool.backend == Backend::Nft)
                 .then(nftables::generation)
                 .flatten();
-            let text = save.output::<&str>([]).map_err(|problem| {
-                match problem.message.contains("Permission denied") {
-                    true => missing_network_rights(),
-                    false => problem,
-                }
-            })?;
+            // Side by side, since each is slow on a large rule set.
+            let (text, handles) = std::thread::scope(|scope| {
+                let handles =
+                    generation.map(|_| scope.spawn(|| handles_of_each_table(tool.family)));
+                (
+                    save.output::<&str>([]),
+                    handles.and_then(|thread| thread.join().ok()),
+                )
+            });
+            let text =
+                text.map_err(
+                    |problem| match problem.message.contains("Permission denied") {
+                        true => missing_network_rights(),
+                        false => problem,
+                    },
+                )?;
             let dump = Dump::parse(&text).map_err(|problem| {
                 Problem::failed("program_failed", format!("{name}-save's output, {problem}"))
             })?;
@@ -57,7 +69,7 @@ impl Host {
                 return Ok(dump);
             }
             // Handles are matched to rules by position, so both must be of the same moment.
-            let dump = self.with_ids(tool.family, dump);
+            let dump = self.with_ids(dump, &handles.unwrap_or_default());
             if nftables::generation() == generation {
                 return Ok(dump);
             }
@@ -65,9 +77,9 @@ impl Host {
         }
     }
 
-    fn with_ids(&self, family: Family, mut dump: Dump) -> Dump {
+    fn with_ids(&self, mut dump: Dump, handles: &BTreeMap<Table, nftables::Handles>) -> Dump {
         for (&table, chains) in &mut dump.tables {
-            let Ok(handles) = nftables::handles(family, table.name()) else {
+            let Some(handles) = handles.get(&table) else {
                 continue;
             };
             let digest = Sha256::digest(format!(
@@ -192,6 +204,11 @@ impl Host {
             .and_then(<[_]>::first)
             .map(|entry| entry.rule.clone()))
     }
+}
+
+fn handles_of_each_table(family: Family) -> BTreeMap<Table, nftables::Handles> {
+    let of = |table: Table| Some((table, nftables::handles(family, table.name()).ok()?));
+    Table::ALL.into_iter().filter_map(of).collect()
 }
 
 fn backend_of(program: &Program) -> Backend {
