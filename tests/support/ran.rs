@@ -68,6 +68,7 @@ impl Ran {
     }
 
     #[track_caller]
+    #[expect(clippy::wrong_self_convention, reason = "it asserts, and chains")]
     pub fn is_blocked_with(self, words: &str) -> Self {
         self.exits(3).says(words)
     }

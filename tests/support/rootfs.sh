@@ -4,8 +4,9 @@
 set -euo pipefail
 
 packages=(
-    busybox-static dbus docker.io fail2ban firewalld fish iproute2 ipset iptables netbase nftables
-    nginx-light openssh-client openssh-server procps redis-server screen socat sudo tmux ufw zsh
+    acl attr busybox-static dbus docker.io fail2ban firewalld fish iproute2 ipset iptables netbase
+    nftables nginx-light openssh-client openssh-server procps redis-server screen socat strace sudo
+    tmux ufw zsh
 )
 
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)

@@ -324,18 +324,20 @@ fn in_a_multiplexer_it_is_the_attached_connection_that_counts() {
 #[test]
 #[ignore = "needs root: tests/run"]
 fn a_job_that_outlives_its_login_still_keeps_the_way_in_open() {
-    let host = TestHost::new().with_sshd();
-    let admin = host.ssh_from_client();
-    let job = format!("until test -e /tmp/go; do sleep 0.05; done; sudo {CUT_22}; echo exit $?");
-    admin
-        .run(&format!("setsid -f sh -c {} >/tmp/said 2>&1", quote(&job)))
-        .succeeds();
-    admin.close();
-    host.setup("touch /tmp/go");
-    host.wait_until("grep -q exit /tmp/said");
-    host.run("cat /tmp/said")
-        .says("exit 3")
-        .says("has since closed");
+    for start in ["setsid -f sh -c", "tmux new -d"] {
+        let host = TestHost::new().with_sshd();
+        let admin = host.ssh_from_client();
+        let job = quote(&format!(
+            "exec >/tmp/said 2>&1; until test -e /tmp/go; do sleep 0.05; done; sudo {CUT_22}; echo exit $?"
+        ));
+        admin.run(&format!("{start} {job}")).succeeds();
+        admin.close();
+        host.setup("touch /tmp/go");
+        host.wait_until("grep -q exit /tmp/said");
+        host.run("cat /tmp/said")
+            .says("exit 3")
+            .says("has since closed");
+    }
 }
 
 #[test]
@@ -432,4 +434,28 @@ fn a_cut_that_shows_only_in_the_rules_read_back_is_undone_at_once() {
         .exits(1)
         .says("read back after the change, cut your SSH connection");
     assert!(admin.has_access_within(60));
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn what_hangs_on_the_clients_own_behaviour_is_unknown() {
+    let stateful = "table inet t { chain o { type filter hook output priority 0; policy drop; ct state established accept; }; }";
+    for (change, doubt) in [
+        (
+            "add POSTROUTING -t nat -o eth0 -j SNAT -- --to-source 10.0.0.5",
+            "before the server does",
+        ),
+        ("nft /tmp/stateful", "before the server does"),
+        (
+            "add INPUT -p tcp -j REJECT -- -m connlimit --connlimit-above 1",
+            "another connection open",
+        ),
+    ] {
+        let host = TestHost::new().with_sshd();
+        host.write("/tmp/stateful", stateful);
+        host.ssh_from_client()
+            .run(&format!("sudo handrail -y firewall {change}"))
+            .is_blocked_with("might cut your SSH connection")
+            .says(doubt);
+    }
 }

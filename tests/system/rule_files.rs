@@ -139,3 +139,19 @@ fn dockers_chains_are_warned_of_by_restore_and_left_out_by_persist() {
     host.setup("iptables -F INPUT; netfilter-persistent start; iptables -C INPUT -i a -j DROP");
     host.setup("handrail -y rollback last; test ! -e /etc/iptables/rules.v4");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn an_undo_keeps_the_bans_that_others_have_put_in_a_set() {
+    for flags in ["", "flags timeout;"] {
+        let host = TestHost::new();
+        host.setup(&format!(
+            "nft 'add table inet t; add chain inet t c; add set inet t bans {{ type ipv4_addr; {flags} }}'
+             echo add rule inet t c tcp dport 80 drop >f; handrail -y firewall nft f
+             nft add element inet t bans {{ 5.5.5.5 }}; handrail -y rollback last"
+        ));
+        host.run("nft list ruleset")
+            .says("5.5.5.5")
+            .does_not_say("dport");
+    }
+}

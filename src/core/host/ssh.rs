@@ -63,7 +63,7 @@ impl Host {
             all,
             departed: None,
         };
-        let mut is_unclear = false;
+        let (is_deserted, mut is_unclear) = (logins.all.is_empty(), false);
         for origin in origins {
             let is_it = |login: &&mut Login| match origin {
                 Origin::Server(pid) => login.holders.contains(&pid),
@@ -84,6 +84,7 @@ impl Host {
                 }
                 (None, Origin::Server(_)) => logins.departed = named_connection(&own),
                 (None, Origin::Named(tuple)) => (logins.departed, is_unclear) = (Some(tuple), true),
+                (None, Origin::Unclear) if is_deserted => logins.departed = named_connection(&own),
                 (None, Origin::Unclear) => is_unclear = true,
             }
         }

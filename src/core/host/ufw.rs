@@ -25,6 +25,8 @@ pub const FILES: [&str; 6] = [
 /// The admin's own scripts, which it runs when it starts and stops.
 const HOOKS: [&str; 2] = ["/etc/ufw/before.init", "/etc/ufw/after.init"];
 
+type Contents = Vec<(PathBuf, Vec<u8>)>;
+
 fn setting(file: &str, name: &str) -> Option<String> {
     let text = files::read_text(Path::new(file), MIB).ok()??;
     let value = text
@@ -53,7 +55,7 @@ pub fn sysctls() -> Vec<(String, String)> {
 
 /// Runs ufw on copies of its files, and gives what they then hold, and what it said.
 /// Only for a thread in a scratch namespace, which this also gives mounts of its own.
-pub fn rehearse(arguments: &[String]) -> Result<(Vec<(PathBuf, Vec<u8>)>, String), Problem> {
+pub fn rehearse(arguments: &[String]) -> Result<(Contents, String), Problem> {
     let copies = tempfile::tempdir().map_err(unavailable)?;
     let none = None::<&str>;
     let bind = |from: &Path, to: &str| {

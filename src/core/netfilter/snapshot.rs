@@ -73,6 +73,26 @@ pub enum TableState {
     },
 }
 
+/// One of a native table's sets, in both of nft's listings.
+struct NamedSet {
+    text: String,
+    object: serde_json::Value,
+}
+
+impl NamedSet {
+    fn essence(&self) -> serde_json::Value {
+        TableObjects {
+            is_dormant: None,
+            objects: vec![self.object.clone()],
+        }
+        .essence()
+    }
+
+    fn definition(&self) -> [&serde_json::Value; 2] {
+        ["type", "flags"].map(|key| &self.object["set"][key])
+    }
+}
+
 impl TableState {
     pub fn text(&self) -> &str {
         match self {
@@ -107,6 +127,52 @@ impl TableState {
                 .dump()
                 .is_some_and(|dump| !Table::ALL.into_iter().any(|table| dump.is_used(table))),
             _ => false,
+        }
+    }
+
+    /// Takes into `from` and `to` what others have since put in the sets that the change leaves alone.
+    pub fn lend_sets(&self, from: &mut Self, to: &mut Self) {
+        let Self::Native { objects, .. } = self else {
+            return;
+        };
+        for name in objects.all("set").filter_map(|set| set["name"].as_str()) {
+            let (Some(now), Some(old), Some(new)) = (self.set(name), from.set(name), to.set(name))
+            else {
+                continue;
+            };
+            if now.text != old.text
+                && old.essence() == new.essence()
+                && now.definition() == old.definition()
+            {
+                from.replace_set(&old, &now);
+                to.replace_set(&new, &now);
+            }
+        }
+    }
+
+    fn set(&self, name: &str) -> Option<NamedSet> {
+        let Self::Native { text, objects } = self else {
+            return None;
+        };
+        let from_start = &text[text.find(&format!("\n\tset {name} {{\n"))?..];
+        Some(NamedSet {
+            text: from_start[..from_start.find("\n\t}")?].into(),
+            object: objects
+                .objects
+                .iter()
+                .find(|object| object["set"]["name"] == name)?
+                .clone(),
+        })
+    }
+
+    fn replace_set(&mut self, old: &NamedSet, new: &NamedSet) {
+        if let Self::Native { text, objects } = self {
+            *text = text.replacen(&old.text, &new.text, 1);
+            objects
+                .objects
+                .iter_mut()
+                .filter(|object| **object == old.object)
+                .for_each(|object| *object = new.object.clone());
         }
     }
 

@@ -72,11 +72,12 @@ impl RulesetStep {
     }
 
     fn try_fit(&self, view: &View) -> Result<Fit, Problem> {
-        let (from, mut to) = (self.from.open(view.stash)?, self.to.open(view.stash)?);
+        let (mut from, mut to) = (self.from.open(view.stash)?, self.to.open(view.stash)?);
         let now = view.snapshot()?.only(&self.tables);
         let mut drifted = Vec::new();
         for (key, wanted) in &mut to.0 {
-            let (present, expected) = (now.get(key), from.get(key));
+            let (present, expected) = (now.get(key), from.0.entry(key.clone()).or_default());
+            present.lend_sets(expected, wanted);
             if present.is_like(expected) || present.is_like(wanted) {
                 continue;
             }

@@ -127,10 +127,13 @@ fn base(chain: &Value, is_dormant: Option<bool>) -> Option<Base> {
     })
 }
 
+/// A set's name, and the kinds of its key and data.
+type SetAsRead = (String, Vec<Kind>, Vec<Kind>);
+
 struct Compiler<'t> {
     table: &'t TableObjects,
     /// Named sets, each read once for each kind of key and data.
-    sets: HashMap<(String, Vec<Kind>, Vec<Kind>), Option<Rc<Set>>>,
+    sets: HashMap<SetAsRead, Option<Rc<Set>>>,
 }
 
 impl Compiler<'_> {
@@ -162,12 +165,7 @@ impl Compiler<'_> {
             "limit" => test(Test::UnderRate.negated_if(is_over(self.object(tag, body)?))),
             "quota" => test(Test::UnderCount.negated_if(is_over(self.object(tag, body)?))),
             "ct count" => test(
-                if body["val"] == 0 {
-                    Test::NEVER
-                } else {
-                    Test::UnderCount
-                }
-                .negated_if(is_over(body)),
+                Test::at_most_connections(body["val"].as_u64()?.into()).negated_if(is_over(body)),
             ),
             "notrack" => Some(vec![Statement::NoTrack]),
             "vmap" => {

@@ -112,6 +112,8 @@ pub enum Test {
     UnderRate,
     /// Whether a client is under some quota or number of connections.
     UnderCount,
+    /// Whether this is the only connection that a client has.
+    OnlyConnection,
     /// Whether a `recent` list has seen an address at least this often.
     Seen {
         list: String,
@@ -140,6 +142,14 @@ impl Test {
 
     pub fn has_any_bit(expr: impl Into<Expr>, bits: u128) -> Self {
         Self::equals(expr.into().bits(BitOp::And, bits), 0u8).negated_if(true)
+    }
+
+    pub fn at_most_connections(limit: u128) -> Self {
+        match limit {
+            0 => Self::NEVER,
+            1 => Self::OnlyConnection,
+            _ => Self::UnderCount,
+        }
     }
 
     pub fn constant(holds: bool) -> Self {

@@ -9,7 +9,7 @@ use super::walk::{Walk, Way};
 use super::{Route, Tracer};
 use crate::core::netfilter::Family;
 use crate::core::netfilter::numbers::{self, ACK, PSH, SYN, TCP};
-use crate::core::netfilter::ruleset::{Firewall, Hook};
+use crate::core::netfilter::ruleset::{Firewall, Hook, hash};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Connection {
@@ -26,6 +26,7 @@ pub struct Connection {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a plan has only a few")]
 pub enum Phase {
     New,
     /// Under way: as the server's socket sees it, and with its conntrack entry if it has one.
@@ -47,6 +48,7 @@ const fn role(name: &'static str, from_client: bool, tcp_flags: u8) -> Role {
     }
 }
 
+const CLIENT_FIRST: &str = "whether the client sends something before the server does, since conntrack hasn't seen this connection yet";
 const HANDSHAKE: [Role; 2] = [role("request", true, SYN), role("reply", false, SYN | ACK)];
 const CLIENT_TALKS: [Role; 2] = [
     role("client's ACK", true, ACK),
@@ -89,7 +91,7 @@ impl Connection {
         Family::of(self.tuple.source.ip())
     }
 
-    /// The orders that its packets may come in. It works if it works in one of them.
+    /// The order that its packets surely come in, then any other that may save it.
     fn scripts(&self) -> Vec<Vec<Role>> {
         let [client, server] = [CLIENT_TALKS, SERVER_TALKS].map(|roles| {
             roles.map(|role| Role {
@@ -102,13 +104,12 @@ impl Connection {
             _ if self.protocol != TCP => vec![DATAGRAMS.into()],
             Phase::New => vec![[HANDSHAKE, client, server].concat()],
             Phase::Open { entry: Some(_), .. } => vec![[client, server].concat()],
-            // Both ends keep trying, and conntrack takes it up from the first packet that passes.
-            Phase::Open { entry: None, .. } => {
-                vec![
-                    [&client[1..], &server, &client].concat(),
-                    [&server[1..], &client, &server].concat(),
-                ]
-            }
+            // Conntrack takes it up from the first packet that passes. The server has handrail's
+            // output to send, but the client may stay silent.
+            Phase::Open { entry: None, .. } => vec![
+                [&server[1..], &client, &server].concat(),
+                [&client[1..], &server, &client].concat(),
+            ],
         }
     }
 
@@ -179,10 +180,20 @@ impl Tracer<'_> {
             trace: Trace::default(),
             rules_met: 0,
         };
-        for script in connection.scripts() {
+        for (number, script) in connection.scripts().into_iter().enumerate() {
+            let when = match number {
+                0 => Condition::ALWAYS,
+                _ => walk
+                    .tracer
+                    .doubt(hash(CLIENT_FIRST), || CLIENT_FIRST.into()),
+            };
+            let start = Way {
+                when,
+                ..start.clone()
+            };
             let ways = script
                 .into_iter()
-                .fold(vec![start.clone()], |ways, role| walk.exchange(role, ways));
+                .fold(vec![start], |ways, role| walk.exchange(role, ways));
             walk.trace.served_by.extend(
                 ways.iter()
                     .filter_map(|way| Some((way.state.served?.destination, way.when))),

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use super::Phase;
 use super::logic::Condition;
 use super::network::Route;
 use super::packet::{Interface, State, Tracking, Value};
@@ -75,7 +76,12 @@ impl Walk<'_, '_, '_> {
             Test::UnderRate if self.role.is_bulk => {
                 self.doubt_of_rule("whether a busy connection stays under its rate", state, at)
             }
-            Test::UnderRate | Test::UnderCount => {
+            Test::OnlyConnection
+                if self.connection.is_busy && self.connection.phase == Phase::New =>
+            {
+                self.doubt_of_rule("whether the client has another connection open", state, at)
+            }
+            Test::UnderRate | Test::UnderCount | Test::OnlyConnection => {
                 at.assumption = Some(FIRST_CONNECTION);
                 Condition::ALWAYS
             }

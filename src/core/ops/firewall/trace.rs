@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use crate::core::host::files;
+use crate::core::host::{files, network};
 use crate::core::netfilter::ruleset::Firewall;
 use crate::core::netfilter::trace::{
     AssumedNetwork, Connection, Hit, Network, Route, Tracer, Verdict,
@@ -114,6 +114,15 @@ impl Question {
         let facing = network.facing(client, self.interface.as_deref());
         let server = self.server.unwrap_or(facing.own);
         let mut answer = self.follow(&firewall, server, &network);
+        if let Some(name) = self
+            .interface
+            .as_ref()
+            .filter(|name| !network::interface_names().contains(name))
+        {
+            answer
+                .notes
+                .push(format!("this host has no interface {name}"));
+        }
         if facing.is_assumed {
             answer.notes.push(format!(
                 "this host has no route back to {client}; the trace goes on as if it had"
@@ -146,12 +155,19 @@ impl Question {
             .servers()
             .filter(|&reached| reached != server)
             .collect();
+        let limits_later_packets = |hit: &&Hit| {
+            hit.packet.ends_with("data")
+                && hit.at.is_some_and(|at| {
+                    at.assumption.is_some() && at.rule.is_some_and(|(_, rule)| rule.has_effect())
+                })
+        };
+        let notes = trace.path.iter().find(limits_later_packets).map(|hit| format!("a limit counts the packets after the handshake too, so a longer connection may stall\n  {hit}"));
         Answer {
             verdict,
             path: trace.path.iter().map(Met::from).collect(),
             undecided,
             diverted_to,
-            notes: Vec::new(),
+            notes: notes.into_iter().collect(),
             server,
         }
     }

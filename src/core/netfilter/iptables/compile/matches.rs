@@ -222,12 +222,8 @@ impl Compiler<'_> {
                 let limit = block
                     .option("--connlimit-above")
                     .or(block.option("--connlimit-upto"))?;
-                let under = if number(limit.value())? == 0 {
-                    Test::NEVER
-                } else {
-                    Test::UnderCount
-                };
-                under.negated_if(has("--connlimit-above") != limit.negated)
+                Test::at_most_connections(number(limit.value())?)
+                    .negated_if(has("--connlimit-above") != limit.negated)
             }
             "connmark" if only("--mark") => masked(Field::CtMark, block.value("--mark")?)?
                 .negated_if(block.option("--mark")?.negated),
