@@ -37,11 +37,15 @@ complete -c handrail -n "__fish_handrail_needs_command" -l json -d 'Print one JS
 complete -c handrail -n "__fish_handrail_needs_command" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Print version'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List, trace and change firewall rules'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Change kernel settings and services'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make, check and restore backups of files'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
-complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep`'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep` or for `recover`'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "keep" -d 'Keep a change that was made with --revert-after'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "history" -d 'Show what was done, and what was only tried'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "rollback" -d 'Take changes back'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "recover" -d 'Take back what a kill or a power cut interrupted, and pending changes whose timer is gone'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "import" -d 'Take in another tool\'s history and backups'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "revert-timer"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
@@ -225,6 +229,128 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -f -a "sysctl" -d 'Set kernel settings: all of them, or none'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -f -a "service" -d 'Start, stop, enable, disable or mask a systemd unit'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l persist -d 'Also set them at every boot'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "create" -d 'Back up files, and every file in folders'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "list" -d 'List backups, newest first'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "restore" -d 'Put a file back, with its mode, owner, ACLs and extended attributes'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "verify" -d 'Check that copies are sound, and say which originals have changed'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "diff" -d 'Show how the original has changed since a backup'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -f -a "prune" -d 'Delete old backups, except those that a pending or interrupted change needs'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l to -d 'Write it here instead' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l older-than -d 'A span such as 30d, or a date' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l keep -d 'Keep this many of each file\'s newest, whatever their age' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
@@ -270,21 +396,23 @@ complete -c handrail -n "__fish_handrail_using_subcommand keep" -s y -l yes -d '
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -s h -l help -d 'Print help'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l force -d 'Go past safety blockers, or only those named' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s y -l yes -d 'Don\'t ask before changing'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l strict -d 'Treat a check that couldn\'t run as a blocker'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -l json -d 'Print one JSON object'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -s h -l help -d 'Print help'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -f -a "show" -d 'Show one operation in full'
-complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions" -f -a "sessions" -d 'List sessions, and how much of each can be undone'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -f -a "show" -d 'Show one operation in full'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -f -a "sessions" -d 'List sessions, and how much of each can be undone'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -f -a "verify" -d 'Check that no record has been edited or taken out'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -f -a "export" -d 'Print it all, oldest first, as JSON in the form of defense-mcp-server\'s changelog'
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l force -d 'Go past safety blockers, or only those named' -r
@@ -311,6 +439,33 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l expect -d 'A hash that an earlier verify printed, and that was kept elsewhere' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l limit -d 'At most this many, newest first [default: 20, or all with --since]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l since -d 'Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
@@ -358,6 +513,45 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l timer -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l install -d 'Install the systemd unit that recovers at every boot'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l at-boot -d 'What that unit runs: no prompt, blocker or dry-run setting holds it up'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -f -a "defense-mcp" -d 'Read defense-mcp-server\'s changelog and backups; safe to repeat'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l changelog -d '[default: DEFENSE_MCP_CHANGELOG_PATH, or ~/.defense-mcp/changelog.json]' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l backups -d '[default: DEFENSE_MCP_BACKUP_DIR, or ~/.defense-mcp-backups and ~/.defense-mcp/backups]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r

@@ -353,3 +353,47 @@ fn a_file_without_rules_is_never_an_accept() {
             .says("rules");
     }
 }
+
+#[test]
+fn verify_finds_a_record_that_was_edited_or_taken_out() {
+    for (tampering, fault) in [
+        (
+            "UPDATE events SET body = replace(body, '22', '23') WHERE seq = 3",
+            "event 3, of operation",
+        ),
+        (
+            "DELETE FROM events WHERE seq = 2",
+            "1 event taken out before event 3",
+        ),
+        (
+            "DELETE FROM events WHERE seq < 3; DELETE FROM operations WHERE seq < 3",
+            "2 events taken out",
+        ),
+        (
+            "DELETE FROM events WHERE seq > 4; DELETE FROM operations WHERE seq > 4",
+            "cut short",
+        ),
+        (
+            "UPDATE operations SET status = 'applied' WHERE seq = 1",
+            "disagree",
+        ),
+        ("DELETE FROM operations WHERE seq = 3", "disagree"),
+    ] {
+        let user = User::new();
+        (0..3).for_each(|_| drop(user.run(&format!("-n {ADD}")).succeeds()));
+        let intact = user.run("history verify --json").succeeds().json();
+        user.run(&format!("history verify --expect {}", intact["hash"]))
+            .succeeds();
+        user.run("history verify --expect 00").exits(3);
+
+        rusqlite::Connection::open(user.journal())
+            .unwrap()
+            .execute_batch(tampering)
+            .unwrap();
+        // Later records don't cover it up.
+        for _ in 0..3 {
+            user.run("history verify").exits(3).says(fault);
+            user.run(&format!("-n {ADD}")).succeeds();
+        }
+    }
+}

@@ -6,6 +6,7 @@ use console::Color;
 use super::global::Global;
 use super::output::{Output, time_ahead};
 use super::{json, prompt};
+use crate::core::pipeline::recovery::Recover;
 use crate::core::pipeline::{Operator, Planner};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::Safety;
@@ -36,7 +37,7 @@ pub fn exit_for(status: Status) -> Exit {
         Status::Previewed | Status::Applied | Status::Pending | Status::Unchanged => Exit::Done,
         Status::Blocked => Exit::Blocked,
         Status::Declined => Exit::NotConfirmed,
-        Status::Running | Status::Partial | Status::Failed => Exit::Failed,
+        Status::Running | Status::Interrupted | Status::Partial | Status::Failed => Exit::Failed,
     }
 }
 
@@ -93,7 +94,7 @@ impl Terminal<'_> {
             self.out.remark(
                 "Forced:",
                 Color::Red,
-                &format!("going past {}: {blocker}", blocker.code),
+                &format!("going past {}: {}", blocker.code, blocker.with_diff()),
             );
         }
         if operation.status != Status::Unchanged {
@@ -152,6 +153,9 @@ impl Terminal<'_> {
         if let Some(at) = operation.attempt.revert_at {
             let keep = format!("{} keep {}", self.handrail, operation.short_id());
             return self.out.say(&format!("\nApplied, and pending: it will be undone {}.\nTo keep it, from a new connection: {keep}", time_ahead(at)));
+        }
+        if operation.attempt.name == Recover::NAME {
+            return self.out.say("\nRecovered.");
         }
         let (done, reverse) = if operation.is_rollback() {
             ("Rolled back", "redo")

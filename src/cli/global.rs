@@ -23,7 +23,7 @@ use crate::core::text::quoted;
 pub struct Global {
     /// Show and record the plan, and change nothing
     #[arg(short = 'n', long, global = true)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Go live although the environment or the config asks for a dry run
     #[arg(long, global = true)]
     no_dry_run: bool,

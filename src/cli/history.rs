@@ -1,16 +1,16 @@
 //! `handrail history`
 
 use anyhow::Result;
-use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::global::Global;
 use super::output::{self, Output, local_time};
-use super::{change, json};
-use crate::core::problem::{Exit, Problem};
+use super::{change, json, when};
+use crate::core::problem::Exit;
 use crate::core::store::{Filter, Journal, Operation, SessionSummary, Status};
-use crate::core::text::quoted;
+use crate::core::text::{self, printable};
 
 const DEFAULT_LIMIT: u32 = 20;
 
@@ -24,7 +24,7 @@ pub struct History {
     #[arg(long, global = true, value_name = "N")]
     limit: Option<u32>,
     /// Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"
-    #[arg(long, global = true, value_name = "WHEN", value_parser = |text: &str| moment(text, Local::now()))]
+    #[arg(long, global = true, value_name = "WHEN", value_parser = when::parse)]
     since: Option<DateTime<Utc>>,
 }
 
@@ -39,6 +39,16 @@ enum Part {
     /// List sessions, and how much of each can be undone
     #[command(after_help = "Example:\n  sudo handrail history sessions")]
     Sessions,
+    /// Check that no record has been edited or taken out
+    #[command(after_help = "Exits 3 if one has.\n\nExample:\n  sudo handrail history verify")]
+    Verify {
+        /// A hash that an earlier verify printed, and that was kept elsewhere
+        #[arg(long, value_name = "HASH")]
+        expect: Option<String>,
+    },
+    /// Print it all, oldest first, as JSON in the form of defense-mcp-server's changelog
+    #[command(after_help = "Example:\n  sudo handrail history export --since 30d")]
+    Export,
 }
 
 impl History {
@@ -53,7 +63,7 @@ impl History {
         match self.part {
             None => {
                 let operations = journal.operations(&filter)?;
-                out.result(|| json!({ "operations": operations.iter().map(json::change).collect::<Value>() }), || operations_table(&operations));
+                out.result(|| json!({ "operations": operations.iter().map(json::change).collect::<Value>() }), || if operations.is_empty() { "No operations on record.".into() } else { operations_table(operations.iter()) });
             }
             Some(Part::Show { id }) => {
                 let operation = journal.find_operation(&id)?;
@@ -61,6 +71,19 @@ impl History {
                     || json::change(&operation),
                     || details(&operation, &folder.command()),
                 );
+            }
+            Some(Part::Verify { expect }) => return verify(&journal, expect, out),
+            Some(Part::Export) => {
+                let operations = journal.operations(&Filter {
+                    limit: self.limit,
+                    ..filter
+                })?;
+                let entries: Vec<_> = operations
+                    .iter()
+                    .rev()
+                    .flat_map(Operation::entries)
+                    .collect();
+                out.json(&json!({ "version": 1, "entries": entries }));
             }
             Some(Part::Sessions) => {
                 let (sessions, current) = (journal.sessions(&filter)?, global.session()?);
@@ -74,11 +97,29 @@ impl History {
     }
 }
 
+fn verify(journal: &Journal, expected: Option<String>, out: &Output) -> Result<Exit> {
+    let found = journal.verify(
+        expected
+            .map(|hash| hash.trim().to_ascii_lowercase())
+            .as_deref(),
+    )?;
+    let (is_intact, head) = (found.faults.is_empty(), &found.head);
+    out.result(
+|| json!({ "intact": is_intact, "events": head.seq, "hash": (head.seq > 0).then_some(&head.hash), "faults": found.faults }),
+|| match (is_intact, head.seq) {
+(true, 0) => "No operations on record.".into(),
+(true, events) => format!("Intact: {}, ending in the hash {}", text::count(events as usize, "event"), head.hash),
+(false, _) => format!("The journal has been altered:\n  {}", found.faults.join("\n  ")),
+});
+    Ok(if is_intact { Exit::Done } else { Exit::Blocked })
+}
+
 fn status(operation: &Operation) -> String {
     let forced = !operation.attempt.forced.is_empty() && operation.status.left_changes();
     let marks = [
         (true, operation.status.name()),
         (forced, "forced"),
+        (operation.attempt.imported.is_some(), "imported"),
         (operation.rolled_back_by.is_some(), "rolled back"),
     ];
     marks
@@ -97,11 +138,8 @@ pub fn gist(operation: &Operation) -> String {
     }
 }
 
-fn operations_table(operations: &[Operation]) -> String {
-    if operations.is_empty() {
-        return "No operations on record.".into();
-    }
-    let rows = operations.iter().map(|operation| {
+pub fn operations_table<'o>(operations: impl Iterator<Item = &'o Operation>) -> String {
+    let rows = operations.map(|operation| {
         let attempt = &operation.attempt;
         [
             operation.short_id().into(),
@@ -184,6 +222,23 @@ fn details(operation: &Operation, handrail: &str) -> String {
             .map(|error| &error.message)
             .collect(),
     );
+    if let Some(entry) = &attempt.imported {
+        let state = |value: &Value| {
+            (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), Into::into))
+        };
+        let rollback = entry
+            .rollback_command
+            .as_ref()
+            .map(|command| format!("{command} (never run by handrail)"));
+        for (label, value) in [
+            ("Before:", state(&entry.before)),
+            ("After:", state(&entry.after)),
+            ("Backup:", entry.backup_path.clone()),
+            ("Rollback:", rollback),
+        ] {
+            field(label, value.as_deref().map(printable).iter().collect());
+        }
+    }
     for (number, record) in (1..).zip(&attempt.steps) {
         let step = &record.description;
         field("", vec![&String::new()]);
@@ -203,68 +258,4 @@ fn details(operation: &Operation, handrail: &str) -> String {
         .map(|line| line.trim_end())
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-/// A span before `now`, or a date and time; local unless it names its zone.
-fn moment(text: &str, now: DateTime<Local>) -> Result<DateTime<Utc>, Problem> {
-    let words = text.trim().to_ascii_lowercase();
-    let midnight = |date: NaiveDate| date.and_time(NaiveTime::MIN);
-    let local = match words.as_str() {
-        "today" => Some(midnight(now.date_naive())),
-        "yesterday" => Some(midnight(now.date_naive() - Days::new(1))),
-        _ => words.parse().map(midnight).ok().or_else(|| {
-            let with_time =
-                |format| NaiveDateTime::parse_from_str(&words.replace('t', " "), format).ok();
-            with_time("%F %T").or_else(|| with_time("%F %R"))
-        }),
-    };
-    let ago = || {
-        // Not lower-cased: 1M is a month, and 1m a minute.
-        let span = humantime::parse_duration(text.trim().trim_end_matches(" ago")).ok()?;
-        now.checked_sub_signed(chrono::Duration::from_std(span).ok()?)
-    };
-    let found = local
-        .and_then(|local| local.and_local_timezone(Local).earliest())
-        .or_else(|| text.trim().parse().ok())
-        .or_else(ago);
-    found.map(|moment| moment.to_utc()).ok_or_else(|| {
-        Problem::invalid(format!("{} is not a time", quoted(text)))
-            .hint("give a span (90s, 2h, 30d), today, yesterday, a date (2026-03-01) or a date and time (\"2026-03-01 14:00\")")
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use chrono::TimeZone;
-
-    #[test]
-    fn a_time_may_be_a_span_a_word_or_a_date() {
-        let at = |day, hour| Local.with_ymd_and_hms(2026, 1, day, hour, 0, 0).unwrap();
-        for (text, expected) in [
-            ("2h", at(15, 10)),
-            ("3 days ago", at(12, 12)),
-            ("Today", at(15, 0)),
-            ("yesterday", at(14, 0)),
-            ("2026-01-02", at(2, 0)),
-            ("2026-01-02 09:00", at(2, 9)),
-            (" 2026-01-02T09:00:00", at(2, 9)),
-        ] {
-            assert_eq!(moment(text, at(15, 12)), Ok(expected.to_utc()), "{text}");
-        }
-        assert_eq!(
-            moment("2026-01-02T09:00:00+02:00", at(15, 12)),
-            Ok(Utc.with_ymd_and_hms(2026, 1, 2, 7, 0, 0).unwrap())
-        );
-        for bad in [
-            "",
-            "5",
-            "soon",
-            "01/02/2026",
-            "2026-13-01",
-            "99999999999999y",
-        ] {
-            assert!(moment(bad, at(15, 12)).is_err(), "{bad}");
-        }
-    }
 }

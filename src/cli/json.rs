@@ -28,6 +28,9 @@ pub fn change(operation: &Operation) -> Value {
     "rolled_back_by": operation.rolled_back_by,
         "left_to_do": left_to_do.collect::<Value>(),
     });
+    if let Some(entry) = &attempt.imported {
+        change["imported"] = json!({ "tool": entry.tool, "action": entry.action, "target": entry.target, "before": entry.before, "after": entry.after, "rollback_command": entry.rollback_command, "backup_path": entry.backup_path });
+    }
     if let Some(error) = &operation.error {
         change["error"] = json!(error);
     }
@@ -52,7 +55,7 @@ pub fn safety(safety: &Safety) -> Value {
     json!({
         "safe": safety.blockers.is_empty(),
         "warnings": safety.warnings,
-        "blockers": safety.blockers.iter().map(|blocker| blocker.message.as_str()).collect::<Value>(),
+        "blockers": safety.blockers.iter().map(|blocker| blocker.with_diff()).collect::<Value>(),
         "blocker_codes": safety.blocker_codes(),
         "impacted_apps": safety.impacted_apps,
         "unchecked": safety.unchecked,

@@ -1,19 +1,26 @@
 //! The command line: arguments in, text or JSON out.
 
+mod backup;
 mod change;
+mod chore;
 mod firewall;
 #[cfg(test)]
 mod generated;
 mod global;
+mod harden;
 mod history;
+mod import;
 mod json;
 mod keep;
 mod output;
+mod progress;
 mod prompt;
+mod recover;
 mod revert_timer;
 mod rollback;
 mod safeguard;
 mod status;
+mod when;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -49,11 +56,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Firewall(Box<firewall::Firewall>),
+    Harden(harden::Harden),
+    Backup(backup::Backup),
     Safeguard(safeguard::Safeguard),
     Status(status::Status),
     Keep(keep::Keep),
     History(history::History),
     Rollback(rollback::Rollback),
+    Recover(recover::Recover),
+    Import(import::Import),
     RevertTimer(revert_timer::RevertTimer),
 }
 
@@ -61,6 +72,10 @@ impl Command {
     fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         match self {
             Self::Firewall(command) => command.run(global, out),
+            Self::Harden(command) => command.run(global, out),
+            Self::Backup(command) => command.run(global, out),
+            Self::Recover(command) => command.run(global, out),
+            Self::Import(command) => command.run(global, out),
             Self::Safeguard(command) => command.run(out),
             Self::Status(command) => command.run(global, out),
             Self::Keep(command) => command.run(global, out),
@@ -78,6 +93,7 @@ pub fn run() -> ExitCode {
             .take_while(|word| word != "--")
             .any(|word| word == "--json")
     };
+    crate::core::store::show_progress_with(progress::bar);
     let parsed = Cli::try_parse();
     let out = Output::new(
         parsed

@@ -34,10 +34,15 @@ impl Output {
     /// Prints a command's result, in the form that was asked for.
     pub fn result(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) {
         if self.json {
-            self.write(&json_text(&json()))
+            self.json(&json())
         } else {
             self.say(&text())
         }
+    }
+
+    /// For a result that is JSON with or without `--json`.
+    pub fn json(&self, value: &Value) {
+        self.write(&json_text(value));
     }
 
     /// Like [`Self::result`], for text that is kept byte for byte unless a terminal would see it.
@@ -86,7 +91,7 @@ impl Output {
     }
 
     pub fn problem(&self, problem: &Problem) {
-        self.remark("Error:", Color::Red, &problem.message);
+        self.remark("Error:", Color::Red, &problem.with_diff());
         if let Some(hint) = &problem.hint {
             self.remark("Hint:", Color::Cyan, hint);
         }

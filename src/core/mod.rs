@@ -7,6 +7,7 @@ pub mod pipeline;
 pub mod problem;
 pub mod safeguard;
 pub mod safety;
+pub mod secrets;
 pub mod settings;
 pub mod shell;
 pub mod step;

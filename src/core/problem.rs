@@ -22,6 +22,9 @@ pub struct Problem {
     pub hint: Option<String>,
     #[serde(skip)]
     pub exit: Exit,
+    /// Only for showing, since a diff's contents stay out of the journal.
+    #[serde(skip)]
+    pub diff: Option<String>,
 }
 
 impl Problem {
@@ -30,6 +33,7 @@ impl Problem {
             code: code.into(),
             message: message.into(),
             hint: None,
+            diff: None,
             exit,
         }
     }
@@ -40,6 +44,14 @@ impl Problem {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Exit::BadInput, "invalid_input", message)
+    }
+
+    pub fn with_diff(&self) -> String {
+        self.diff
+            .iter()
+            .fold(self.message.clone(), |message, diff| {
+                format!("{message}\n{diff}")
+            })
     }
 
     /// Says which file, or what else, the problem is in.

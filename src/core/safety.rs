@@ -78,8 +78,10 @@ impl Safety {
 pub struct BlockerCode(&'static str);
 
 impl BlockerCode {
+    pub const DAMAGED_BACKUP: Self = Self("damaged_backup");
     pub const DRIFT: Self = Self("drift");
     pub const INEXACT_UNDO: Self = Self("inexact_undo");
+    pub const INTERRUPTED: Self = Self("interrupted");
     pub const INVALID_OPERATION: Self = Self("invalid_operation");
     pub const LOCKOUT: Self = Self("lockout");
     pub const LOCKOUT_UNKNOWN: Self = Self("lockout_unknown");
@@ -89,6 +91,7 @@ impl BlockerCode {
     pub const UNCHECKED: Self = Self("unchecked");
 
     const FORCEABLE: &[Self] = &[
+        Self::DAMAGED_BACKUP,
         Self::DRIFT,
         Self::INEXACT_UNDO,
         Self::LOCKOUT,
@@ -98,7 +101,7 @@ impl BlockerCode {
         Self::UNCHECKED,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         self.0
     }
 }

@@ -1,6 +1,7 @@
 //! Text from outside: kept byte for byte, and made harmless before a terminal sees it.
 
 use std::fmt::Write;
+use std::path::Path;
 
 /// Bytes that aren't UTF-8 ride in a string as the last 256 private-use characters.
 const RAW_BYTES: u32 = 0x10_FF00;
@@ -41,6 +42,26 @@ pub fn encode(text: &str) -> Vec<u8> {
         }
     }
     bytes
+}
+
+pub fn of_path(path: &Path) -> String {
+    decode(path.as_os_str().as_encoded_bytes())
+}
+
+/// For `#[serde(with)]`, since a path need not be UTF-8.
+pub mod any_path {
+    use std::os::unix::ffi::OsStringExt;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&super::of_path(path))
+    }
+
+    pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<PathBuf, D::Error> {
+        Ok(std::ffi::OsString::from_vec(super::encode(&String::deserialize(from)?)).into())
+    }
 }
 
 /// Whether a terminal would act on `c`, or show the text around it falsely.

@@ -179,6 +179,22 @@ impl TestHost {
         self.setup("for t in filter nat mangle raw; do for p in ip{,6}tables-{nft,legacy}; do $p -t $t -S 2>/dev/null; done; done; nft -s list tables inet; nft -s list ruleset inet")
     }
 
+    /// Everything about the files in `folders` but their times, and the network's settings and rules.
+    pub fn state(&self, folders: &str) -> String {
+        self.setup(&format!(
+"find {folders} -printf '%p %y %m %u:%g %n %l\\n' | sort; find {folders} -type f -exec sha256sum {{}} + | sort
+             getfattr -Rhd -m- -ehex --absolute-names {folders}; sysctl -a -r '^net.ipv4.(conf|ip_forward|tcp_syn|ip_default)' 2>/dev/null; iptables -S"))
+    }
+
+    /// Backs a file up, and gives the backup's id.
+    pub fn back_up(&self, path: &str) -> String {
+        let made = self
+            .run(&format!("handrail --json backup create {path}"))
+            .succeeds()
+            .json();
+        made["backups"][0]["id"].as_str().unwrap().into()
+    }
+
     pub fn write(&self, path: &str, text: &str) {
         self.setup(&format!("printf %s {} >{path}", quote(text)));
     }

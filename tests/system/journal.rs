@@ -111,3 +111,24 @@ fn processes_that_race_to_add_one_rule_add_it_once_and_are_all_recorded() {
         [vec!["unchanged"; 7], vec!["applied"]].concat()
     );
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn eight_writers_lose_nothing() {
+    let host = TestHost::new();
+    host.setup(
+        "for writer in {1..8}; do (
+             echo $writer >f$writer
+             for n in {1..10}; do
+                 handrail -y firewall add INPUT -s 10.9.$writer.$n -j DROP; handrail backup create f$writer
+                 handrail -n firewall policy INPUT DROP; handrail -y harden sysctl --persist net.ipv4.ip_default_ttl=$writer$((n % 10)); handrail status
+             done >/dev/null || touch failed
+         ) & done; wait; test ! -e failed; handrail history verify; handrail backup verify",
+    );
+    assert_eq!(
+        (host.statuses().len(), host.rules("INPUT").len()),
+        (320, 80)
+    );
+    host.setup("handrail -y rollback session; test ! -e /etc/sysctl.d/99-handrail.conf");
+    assert!(host.rules("INPUT").is_empty());
+}

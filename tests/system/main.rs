@@ -1,18 +1,25 @@
 //! handrail against the real kernel and real programs, each test in a throwaway host of its own.
 
+mod backups;
+mod crashes;
 mod failures;
+mod file_writes;
 mod firewall;
+mod format;
 mod impact;
+mod import;
 mod journal;
 mod lockout;
 mod printed_commands;
 mod prompt;
 mod rollback;
+mod round_trip;
 mod rule_files;
 mod safeguards;
 mod sudo;
 #[path = "../support/mod.rs"]
 mod support;
+mod sysctl;
 mod timer;
 mod trace;
 mod trace_generated;

@@ -64,3 +64,54 @@ fn rarer_netfilter_modules_are_judged_on_debians_own_kernel() {
     vm.run("handrail -y --force=lockout firewall nft /tmp/f; ip neigh flush all")
         .exits(255);
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn services_return_to_both_their_states_and_a_boot_recovers() {
+    let vm = Vm::boot();
+    vm.setup(
+        r"unit() { printf '[Unit]\n%s\n[Service]\nExecStart=/bin/sleep 1d\n[Install]\nWantedBy=multi-user.target\n%s\n' $2 $3 >/lib/systemd/system/$1.service; }
+          unit app Description=app Also=aux.service; unit aux Description=aux; unit user Requires=app.service; unit rival Conflicts=aux.service
+          systemctl enable app; systemctl disable aux; systemctl start user aux",
+    );
+    let state = || {
+        vm.setup("systemctl show -p ActiveState,UnitFileState app aux user rival; sysctl kernel.kptr_restrict vm.dirty_bytes vm.dirty_ratio; ls -R /etc/sysctl.d /etc/systemd/system")
+    };
+    let before = state();
+    vm.run("for verb in restart stop disable mask; do handrail -y harden service $verb app || exit; done").succeeds().says("would stop user.service too");
+    vm.run("handrail -y harden service start app")
+        .exits(1)
+        .says("unmask");
+    vm.setup("handrail -y harden service start rival; handrail -y harden sysctl kernel.kptr_restrict=2 vm.dirty_bytes=9000000");
+    vm.run("systemctl is-active app aux user; systemctl is-enabled app")
+        .says("inactive\ninactive\ninactive\nmasked");
+    vm.setup("handrail -y rollback session");
+    assert_eq!(state(), before);
+
+    for change in [
+        "stop sshd",
+        "disable ssh",
+        "mask ssh",
+        "stop systemd-networkd",
+    ] {
+        vm.run(&format!("handrail -y harden service {change}"))
+            .is_blocked_with("would lock you out");
+    }
+    vm.run("handrail -y harden service stop nonsense")
+        .exits(2)
+        .says("not installed");
+    vm.run("handrail -y harden sysctl kernel.modules_disabled=1")
+        .is_blocked_with("only a reboot");
+
+    // Never kept, and no unit installed: the timers' own bring SSH back.
+    vm.setup("handrail -y --revert-after 1h harden sysctl --persist kernel.kptr_restrict=2; handrail -y --force --revert-after 1h harden service disable ssh; sync");
+    vm.crash_and_restart();
+    vm.setup("handrail status; systemctl start user aux");
+    assert_eq!(state(), before);
+
+    vm.setup("handrail -y recover --install; printf '#!/bin/sh\\n/bin/systemctl \"$@\"; s=$?; [ $1 != disable ] || kill -9 $PPID; exit $s' >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl");
+    vm.run("handrail -y harden service disable app; rm /usr/local/bin/systemctl; sync; handrail status").exits(3);
+    vm.crash_and_restart();
+    vm.run("handrail status && systemctl is-enabled app")
+        .succeeds();
+}

@@ -1,5 +1,7 @@
 //! The only code that touches a machine: its programs, processes, sockets and files.
 
+pub mod attributes;
+pub mod boot;
 mod conntrack;
 pub mod docker;
 pub mod files;
@@ -8,6 +10,7 @@ pub mod lineage;
 mod netlink;
 pub mod network;
 pub mod nftables;
+pub mod paths;
 pub mod persistence;
 pub mod process;
 pub mod program;

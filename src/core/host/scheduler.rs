@@ -19,20 +19,7 @@ const ARMED: &str = "armed";
 /// Has `arguments` run after `delay` by a systemd timer called `unit`. Where that can't be, starts
 /// them at once with `--detach`, to wait by themselves. A copy of the program may go in `spare`.
 pub fn arm(unit: &str, delay: Duration, arguments: &[OsString], spare: &Path) -> Result<()> {
-    // systemd would run it in its own namespaces, which must then be ours.
-    let namespace = |process: &str, kind| {
-        std::fs::metadata(format!("/proc/{process}/ns/{kind}"))
-            .map(|found| found.ino())
-            .ok()
-    };
-    let is_systemds_host = ["net", "mnt"]
-        .into_iter()
-        .all(|kind| namespace("1", kind) == namespace("self", kind));
-    if systemd::is_running()
-        && user::is_root()
-        && is_systemds_host
-        && with_systemd(unit, delay, arguments, spare).is_ok()
-    {
+    if is_systemds_host() && with_systemd(unit, delay, arguments, spare).is_ok() {
         return Ok(());
     }
     let mut child = Command::new("/proc/self/exe")
@@ -49,6 +36,20 @@ pub fn arm(unit: &str, delay: Duration, arguments: &[OsString], spare: &Path) ->
     BufReader::new(child.stdout.take().context("no pipe")?).read_line(&mut answer)?;
     ensure!(answer.trim() == ARMED, "its process ended at once");
     Ok(())
+}
+
+/// systemd runs things in its own namespaces, which must then be ours.
+pub fn is_systemds_host() -> bool {
+    let namespace = |process: &str, kind| {
+        std::fs::metadata(format!("/proc/{process}/ns/{kind}"))
+            .map(|found| found.ino())
+            .ok()
+    };
+    systemd::is_running()
+        && user::is_root()
+        && ["net", "mnt"]
+            .into_iter()
+            .all(|kind| namespace("1", kind) == namespace("self", kind))
 }
 
 fn with_systemd(unit: &str, delay: Duration, arguments: &[OsString], spare: &Path) -> Result<()> {
@@ -69,12 +70,13 @@ fn with_systemd(unit: &str, delay: Duration, arguments: &[OsString], spare: &Pat
 }
 
 /// This program at a path that only root can change: a copy, if it runs from someone's home.
-fn trusted_program(spare: &Path) -> Result<PathBuf> {
+pub fn trusted_program(spare: &Path) -> Result<PathBuf> {
     let own = std::env::current_exe()?;
     if own.exists() && trust::require_root_only(&own, "program").is_ok() {
         return Ok(own);
     }
     std::fs::copy("/proc/self/exe", spare)?;
+    std::fs::File::open(spare)?.sync_all()?;
     rustix::fs::access(spare, rustix::fs::Access::EXEC_OK)?;
     Ok(spare.into())
 }

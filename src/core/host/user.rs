@@ -4,8 +4,23 @@ use std::path::PathBuf;
 
 use nix::unistd::Uid;
 
+use crate::core::problem::Problem;
+
 pub fn is_root() -> bool {
     Uid::effective().is_root()
+}
+
+pub fn require_root(doing: &str) -> Result<(), Problem> {
+    if is_root() {
+        Ok(())
+    } else {
+        Err(needs_root(doing))
+    }
+}
+
+pub fn needs_root(doing: &str) -> Problem {
+    Problem::failed("missing_rights", format!("{doing} needs root"))
+        .hint("run the same command with sudo")
 }
 
 #[derive(Clone, Debug)]

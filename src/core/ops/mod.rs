@@ -1,4 +1,8 @@
-//! Planners: one for each thing that a user can ask for.
+//! Planners and chores: one for each thing that a user can ask for.
 
+pub mod backup;
+pub mod boot_unit;
 pub mod firewall;
+pub mod harden;
+pub mod import;
 pub mod rollback;

@@ -1,10 +1,13 @@
 //! Plans taking recorded operations back.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+use super::backup;
 use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
 use crate::core::settings::SessionId;
-use crate::core::store::{Journal, Operation};
+use crate::core::store::{Journal, Operation, Status};
+use crate::core::text::printable;
 
 pub enum Rollback {
     /// By its id, or the start of it.
@@ -45,10 +48,35 @@ impl Planner for Rollback {
         };
         let renames = journal.renames_since(&oldest.id)?;
         for operation in &named {
+            if let Some(entry) = &operation.attempt.imported {
+                let command = entry.rollback_command.as_ref().map_or(
+                    "it came with no rollback command".into(),
+                    |command| {
+                        format!(
+                            "read this, and run it yourself if you trust it: {}",
+                            printable(command)
+                        )
+                    },
+                );
+                bail!(
+                    Problem::invalid(format!(
+                        "operation {} was imported, and handrail never runs an imported command",
+                        operation.short_id()
+                    ))
+                    .hint(command)
+                );
+            }
+            journal.wait_for_programs_of(operation);
             match why_not(operation) {
                 None => plan.undo(&informed(operation, journal)?, &renames),
                 Some(reason) => plan.note(format!("operation {} {reason}", operation.short_id())),
             }
+        }
+        if named
+            .iter()
+            .any(|operation| operation.attempt.name == backup::Restore::NAME)
+        {
+            backup::note_reloads(plan);
         }
         Ok(())
     }
@@ -72,6 +100,9 @@ fn informed(operation: &Operation, journal: &Journal) -> Result<Operation> {
 fn why_not(operation: &Operation) -> Option<String> {
     match &operation.rolled_back_by {
         Some(_) => Some("is already rolled back".into()),
+        None if operation.attempt.steps.is_empty() && operation.status == Status::Applied => {
+            Some("has nothing to undo".into())
+        }
         None if operation.can_be_rolled_back() => None,
         None => Some(format!(
             "has nothing to undo: its status is {}",

@@ -107,6 +107,10 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     fn apply_all(&mut self) -> Result<(), Problem> {
+        // Now, so that a full disk stops the change before any of it is made.
+        self.records()
+            .iter()
+            .try_for_each(|record| record.step.back_up(&self.live))?;
         for index in 0..self.records().len() {
             // No step starts before the one before it is on record.
             self.live.stash.require_durable()?;
@@ -169,15 +173,23 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     fn carry_out(&mut self, step: Step, drift: Drift) -> Result<Option<Step>, Stumble> {
         let fitted = match step.following(&self.renames).fit(&self.live) {
             Fit::InEffect(_) => return Ok(None),
+            Fit::Gone(_) if drift == Drift::Overwrites => return Ok(None),
             Fit::Needed(step) => Ok(step),
             Fit::Drifted(step, _) if drift == Drift::Overwrites => Ok(step),
             Fit::Drifted(_, how) => Err(Problem::failed(
                 "drift",
-                format!("something else has just changed the host: {how}"),
+                format!(
+                    "something else has just changed the host: {}",
+                    how.lines().next().unwrap_or_default()
+                ),
             )
             .hint("run the command again")),
-            Fit::Conflict(problem) | Fit::Unseen(problem) => Err(problem),
+            Fit::Conflict(problem) | Fit::Gone(problem) | Fit::Unseen(problem) => Err(problem),
         };
+        let fitted = fitted.and_then(|step| match step.back_up(&self.live) {
+            Err(problem) if drift == Drift::Stops => Err(problem),
+            _ => Ok(step),
+        });
         let fresh = self.live.fresh();
         let before = std::mem::replace(&mut self.live, fresh);
         let step = fitted.map_err(|problem| Stumble {

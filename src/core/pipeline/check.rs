@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use chrono::{SubsecRound, Utc};
 
 use super::{Pipeline, Plan, Planner};
+use crate::core::host::scheduler;
 use crate::core::problem::Problem;
 use crate::core::safeguard::{self, Survey, Watch};
 use crate::core::safety::{BlockerCode, Safety};
@@ -51,13 +52,18 @@ impl Pipeline {
 
         let things: Vec<_> = plan.steps().flat_map(|step| step.things()).collect();
         let mut safety = Safety::default();
-        self.check_pending(&plan, &things, &mut safety)?;
+        self.check_unsettled(&plan, &things, journal, &mut safety)?;
         let mut watch = Watch::default();
         let mut found = plan.safety.clone();
         match &plan.obstacle {
-            Some(obstacle) => found.unchecked.push(format!(
-                "the present rules, and so lockout and impact: {obstacle}"
-            )),
+            Some(obstacle) if things.is_empty() || things.contains(&Thing::Firewall) => {
+                found.unchecked.push(format!(
+                    "the present rules, and so lockout and impact: {obstacle}"
+                ))
+            }
+            Some(obstacle) => found
+                .unchecked
+                .push(format!("whether this can be done: {obstacle}")),
             None if things.contains(&Thing::Firewall) => {
                 watch = safeguard::check_firewall(
                     &plan.before,
@@ -69,6 +75,22 @@ impl Pipeline {
                 );
             }
             None => {}
+        }
+        safeguard::check_access(
+            &self.host,
+            plan.steps(),
+            self.leeway(),
+            &mut survey,
+            &mut found,
+        );
+        if self.revert_after.is_some()
+            && plan.steps().any(|step| step.outlives_reboot())
+            && !scheduler::is_systemds_host()
+        {
+            found.warnings.push(
+                "a reboot would end the timer but not the change; after one, run: handrail recover"
+                    .into(),
+            );
         }
         if plan.has_steps() {
             let subjects: Vec<_> = things
@@ -91,12 +113,31 @@ impl Pipeline {
         })
     }
 
-    /// A pending change's undo was checked against the host as it is, so that has to stay as it is.
-    fn check_pending(&self, plan: &Plan, things: &[Thing], safety: &mut Safety) -> Result<()> {
+    /// The undo of a pending or interrupted change counts on its things staying as they are.
+    fn check_unsettled(
+        &self,
+        plan: &Plan,
+        things: &[Thing],
+        journal: &Journal,
+        safety: &mut Safety,
+    ) -> Result<()> {
+        let mut unsettled: Vec<_> = journal
+            .unsettled()?
+            .into_iter()
+            .filter(|operation| operation.status != Status::Running)
+            .map(|operation| (operation, self.state.clone()))
+            .collect();
         for ticket in Tickets::of(&self.state).open() {
-            let pending = &ticket.operation;
-            let (id, handrail) = (pending.short_id(), ticket.state.command());
-            if plan.undoes.contains(&pending.id) {
+            if !unsettled
+                .iter()
+                .any(|(operation, _)| operation.id == ticket.operation.id)
+            {
+                unsettled.push((ticket.operation, ticket.state));
+            }
+        }
+        for (other, state) in unsettled {
+            let (id, handrail) = (other.short_id(), state.command());
+            if plan.undoes.contains(&other.id) || plan.finishes.contains(&other.id) {
                 if self.revert_after.is_some() {
                     bail!(
                         Problem::invalid(format!(
@@ -107,23 +148,19 @@ impl Pipeline {
                 }
                 continue;
             }
-            let is_here = |thing: &Thing| {
-                *thing != Thing::Firewall || pending.attempt.namespace == self.host.namespace()
-            };
-            if let Some(thing) = pending
+            let is_elsewhere = other.boot_id == self.host.boot_id()
+                && other.attempt.namespace != self.host.namespace();
+            let mut shared = other
                 .things()
-                .filter(is_here)
-                .find(|thing| things.contains(thing) || plan.relies_on.contains(thing))
-            {
-                let hint = format!(
-                    "first keep it ({handrail} keep {id}), or undo it ({handrail} rollback operation {id})"
-                );
-                safety.block(
-                    BlockerCode::PENDING,
-                    format!("operation {id} is still pending, and it changes {thing}"),
-                    hint,
-                );
-            }
+                .filter(|thing| things.contains(thing) || plan.relies_on.contains(thing));
+            let Some(thing) = shared.find(|thing| !(is_elsewhere && thing.is_per_namespace()))
+            else {
+                continue;
+            };
+            match other.status {
+Status::Interrupted => safety.block(BlockerCode::INTERRUPTED, format!("operation {id} was interrupted while changing {thing}"), format!("first take it back: {handrail} recover")),
+_ => safety.block(BlockerCode::PENDING, format!("operation {id} is still pending, and it changes {thing}"), format!("first keep it ({handrail} keep {id}), or undo it ({handrail} rollback operation {id})")),
+}
         }
         Ok(())
     }
@@ -132,6 +169,10 @@ impl Pipeline {
         let steps = plan
             .steps()
             .map(|step| StepRecord::new(step.clone(), Outcome::NotRun, &plan.before))
+            .map(|record| StepRecord {
+                diff: record.diff.filter(|_| !plan.only_adds),
+                ..record
+            })
             .collect();
         let now = Utc::now().trunc_subsecs(3);
         let attempt = Attempt {
@@ -151,6 +192,8 @@ impl Pipeline {
             notes: plan.notes.clone(),
             undoes: plan.undoes.clone(),
             unfinished: plan.unfinished.clone(),
+            finishes: plan.finishes.clone(),
+            imported: None,
             revert_at: self.revert_after.map(|delay| now + delay),
         };
         Operation::new(

@@ -2,10 +2,14 @@
 
 mod apply;
 mod check;
+mod chore;
 pub mod pending;
 mod plan;
 mod record;
+pub mod recovery;
 pub mod timer;
+mod unattended;
+mod undo;
 
 use std::time::Duration;
 
@@ -13,6 +17,7 @@ use anyhow::Result;
 
 use self::apply::Applier;
 use self::check::Checked;
+pub use self::chore::{Chore, Outlook};
 pub use self::plan::Plan;
 use self::record::Record;
 use crate::core::host::user::User;
@@ -144,6 +149,17 @@ impl Pipeline {
             operation.attempt.revert_at.is_some() && ending.is_none(),
         );
         let mut record = Record::new(journal, operation);
+        if !self.dry_run
+            && matches!(
+                ending,
+                None | Some(Event::Ended {
+                    status: Status::Unchanged,
+                    ..
+                })
+            )
+        {
+            record.clear_up_for(&plan);
+        }
         let ending = match ending {
             Some(ending) => ending,
             None => {
@@ -163,14 +179,10 @@ impl Pipeline {
         if let Err(error) = record.end(ending) {
             operator.tell(&format!("how this ended is not on record: {error:#}"));
         }
-        let has_failed = is_timed && record.operation.status == Status::Failed;
-        for id in record
-            .fully_undone()
-            .into_iter()
-            .chain(has_failed.then_some(id))
-        {
+        if is_timed && record.operation.status == Status::Failed {
             timer::disarm(&id, &self.state);
         }
+        record.release(&self.state);
         Ok(record.operation)
     }
 

@@ -1,9 +1,11 @@
 //! A plan: steps, each fitted to the host as the ones before it would leave it.
 
-use crate::core::problem::Problem;
+use std::path::PathBuf;
+
+use crate::core::netfilter::iptables::RuleId;
+use crate::core::problem::{Exit, Problem};
 use crate::core::safety::{BlockerCode, Safety};
-use crate::core::step::{Fit, Renames, Step, Thing, View};
-use crate::core::store::Operation;
+use crate::core::step::{Fit, Step, Thing, View};
 
 pub struct Plan<'h> {
     pub(super) before: View<'h>,
@@ -20,6 +22,11 @@ pub struct Plan<'h> {
     pub(super) obstacle: Option<Problem>,
     pub(super) undoes: Vec<String>,
     pub(super) unfinished: Vec<String>,
+    pub(super) finishes: Vec<String>,
+    /// The files that an interrupted operation may have left drafts beside.
+    pub(super) littered: Vec<PathBuf>,
+    /// The rules that an interrupted operation may have put back, under ids that it never recorded.
+    pub(super) lost_ids: Vec<RuleId>,
 }
 
 impl<'h> Plan<'h> {
@@ -34,6 +41,9 @@ impl<'h> Plan<'h> {
             obstacle: None,
             undoes: Vec::new(),
             unfinished: Vec::new(),
+            finishes: Vec::new(),
+            littered: Vec::new(),
+            lost_ids: Vec::new(),
         }
     }
 
@@ -46,7 +56,7 @@ impl<'h> Plan<'h> {
         !self.stages.is_empty()
     }
 
-    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.stages.iter().map(|(step, _)| step)
     }
 
@@ -56,15 +66,20 @@ impl<'h> Plan<'h> {
 
     /// Adds `step` unless it is already so, and returns it as fitted. Fails if it can't be done.
     pub fn push(&mut self, step: Step) -> Result<Option<&Step>, Problem> {
-        match step.fit(self.view()) {
-            Fit::Conflict(problem) => return Err(problem),
+        let fit = step.fit(self.view());
+        self.push_as(step, fit)
+    }
+
+    pub(super) fn push_as(&mut self, step: Step, fit: Fit) -> Result<Option<&Step>, Problem> {
+        match fit {
+            Fit::Conflict(problem) | Fit::Gone(problem) => return Err(problem),
             Fit::InEffect(note) => {
                 self.note(note);
                 return Ok(None);
             }
             Fit::Needed(fitted) => self.push_fitted(fitted),
             Fit::Drifted(fitted, how) => {
-                self.block_on_drift(&how, "to go on over that, use --force=drift");
+                self.block_on_drift(&how, if fitted.backups().is_empty() { "to go on over that, use --force=drift" } else { "to go on over that, use --force=drift; what is there now is backed up first" });
                 self.push_fitted(fitted);
             }
             Fit::Unseen(problem) => self.push_unseen(step, problem),
@@ -84,41 +99,23 @@ impl<'h> Plan<'h> {
         self.stages.push((step, after));
     }
 
-    fn block_on_drift(&mut self, how: &str, hint: &str) {
-        self.safety.block(
-            BlockerCode::DRIFT,
-            format!("something else has changed the host: {how}"),
-            hint,
-        );
+    /// Lets a dry run go on without what a live change would need.
+    pub fn require(&mut self, condition: Result<(), Problem>) {
+        self.obstacle = self.obstacle.take().or(condition.err());
     }
 
-    /// Adds the steps that take `operation` back, newest first.
-    pub fn undo(&mut self, operation: &Operation, renames: &Renames) {
-        let host = self.before.host;
-        if operation.boot_id == host.boot_id() && operation.attempt.namespace != host.namespace() {
-            let message = format!(
-                "operation {} was made in another network namespace",
-                operation.short_id()
-            );
-            let hint =
-                "roll it back from there, or use --force=other_namespace to do it to this one";
-            self.safety
-                .block(BlockerCode::OTHER_NAMESPACE, message, hint);
-        }
-        let mut is_whole = true;
-        for inverse in operation
-            .steps_in_effect()
-            .iter()
-            .rev()
-            .flat_map(|step| step.inverse())
-        {
-            if let Err(conflict) = self.push(inverse.following(renames)) {
-                self.block_on_drift(&conflict.message, "put that right and try again, or use --force=drift to do the rest without that step");
-                is_whole = false;
-            }
-        }
-        self.undoes.push(operation.id.clone());
-        self.unfinished
-            .extend((!is_whole).then(|| operation.id.clone()));
+    pub(super) fn block_on_drift(&mut self, how: &str, hint: &str) {
+        let (what, diff) = how
+            .split_once('\n')
+            .map_or((how, None), |(what, diff)| (what, Some(diff.into())));
+        let blocker = Problem::new(
+            Exit::Blocked,
+            BlockerCode::DRIFT.name(),
+            format!("something else has changed the host: {what}"),
+        );
+        self.safety.blockers.push(Problem {
+            diff,
+            ..blocker.hint(hint)
+        });
     }
 }

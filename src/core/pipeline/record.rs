@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use crate::core::store::{Event, Journal, Operation, Status};
+use super::{Plan, timer};
+use crate::core::host::writer;
+use crate::core::store::{Event, Journal, Operation, StateFolder, Status};
 
 pub struct Record<'j> {
     journal: &'j mut Journal,
@@ -47,22 +49,59 @@ impl<'j> Record<'j> {
     pub fn end(&mut self, ended: Event) -> Result<()> {
         self.add(ended);
         let saved_marks = self.mark_undone(self.fully_undone(), true);
+        let finished = self.finished().into_iter().map(|id| {
+            (
+                id,
+                Event::Finished {
+                    by: self.operation.id.clone(),
+                },
+            )
+        });
+        self.unsaved.extend(finished);
         self.save().and(saved_marks)
     }
 
-    /// The operations that this one, having ended, has wholly taken back.
-    pub fn fully_undone(&self) -> Vec<String> {
-        let Operation {
-            attempt, status, ..
-        } = &self.operation;
-        let took_effect = matches!(
-            status,
+    /// Deals with what the interrupted operations in `plan` left besides their steps.
+    pub fn clear_up_for(&mut self, plan: &Plan) {
+        plan.littered
+            .iter()
+            .for_each(|path| writer::remove_drafts_of(path));
+        plan.lost_ids
+            .iter()
+            .for_each(|&from| self.add(Event::Renamed { from, to: None }));
+    }
+
+    /// Ends the timers and heartbeats of the operations that this one, having ended, has settled.
+    pub fn release(&self, state: &StateFolder) {
+        for id in [self.fully_undone(), self.finished()].concat() {
+            timer::disarm(&id, state);
+            self.journal.forget_heartbeat(&id);
+        }
+    }
+
+    fn took_effect(&self) -> bool {
+        matches!(
+            self.operation.status,
             Status::Applied | Status::Pending | Status::Unchanged
-        ) && !attempt.dry_run;
+        ) && !self.operation.attempt.dry_run
+    }
+
+    fn fully_undone(&self) -> Vec<String> {
+        let attempt = &self.operation.attempt;
         attempt
             .undoes
             .iter()
-            .filter(|id| took_effect && !attempt.unfinished.contains(id))
+            .filter(|id| self.took_effect() && !attempt.unfinished.contains(id))
+            .cloned()
+            .collect()
+    }
+
+    fn finished(&self) -> Vec<String> {
+        self.operation
+            .attempt
+            .finishes
+            .iter()
+            .filter(|_| self.took_effect())
             .cloned()
             .collect()
     }

@@ -1,17 +1,16 @@
 //! The revert timer: arming it, and what it does when it runs out.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::apply::Applier;
-use super::record::Record;
-use super::{Pipeline, Plan};
+use super::{Pipeline, Plan, recovery};
 use crate::core::host::user::User;
-use crate::core::host::{Host, scheduler, signals};
+use crate::core::host::{Host, boot, scheduler, signals};
 use crate::core::problem::Problem;
-use crate::core::safety::Force;
+
 use crate::core::step::View;
 use crate::core::store::{
     Journal, Operation, Outcome, Standing, StateFolder, Status, TargetLock, Ticket, Tickets,
@@ -52,6 +51,7 @@ pub(super) fn arm(operation: &Operation, state: &StateFolder) -> Result<(), Prob
     issued
         .map_err(Into::into)
         .and_then(|()| scheduler::arm(&unit(id), delay, &arguments, &tickets.spare_program(id)))
+        .and_then(|()| arm_for_reboot(operation, state))
         .map_err(|error| {
             Problem::failed(
                 "timer_failed",
@@ -64,7 +64,36 @@ pub(super) fn arm(operation: &Operation, state: &StateFolder) -> Result<(), Prob
         })
 }
 
+/// A reboot ends the timer, but not a change to a file or to a unit's enablement.
+fn arm_for_reboot(operation: &Operation, state: &StateFolder) -> Result<()> {
+    let id = &operation.id;
+    if operation
+        .attempt
+        .steps
+        .iter()
+        .any(|record| record.step.outlives_reboot())
+        && scheduler::is_systemds_host()
+    {
+        let program = scheduler::trusted_program(&lasting_spare(id, state))?;
+        boot::install(
+            &boot_unit(id),
+            &recovery::unit_text(&program, state, &["--timer", id]),
+        )?;
+    }
+    Ok(())
+}
+
+fn boot_unit(id: &str) -> String {
+    format!("handrail-recover-{id}.service")
+}
+
+fn lasting_spare(id: &str, state: &StateFolder) -> PathBuf {
+    state.path().join(format!("{id}.boot-program"))
+}
+
 pub(super) fn disarm(id: &str, state: &StateFolder) {
+    boot::remove(&boot_unit(id));
+    let _ = std::fs::remove_file(lasting_spare(id, state));
     let tickets = Tickets::of(state);
     if tickets.standing(id).is_some() {
         tickets.discard(id);
@@ -115,36 +144,28 @@ pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
     let pending = journal
         .operation(id)
         .unwrap_or_else(|_| as_if_applied(ticket.operation));
-    let pipeline = Pipeline {
-        user: User {
-            name: pending.attempt.user.clone(),
-            ..User::invoking()
-        },
-        session: pending.attempt.session_id.parse()?,
-        host,
-        state: state.clone(),
-        dry_run: false,
-        yes: true,
-        strict: false,
-        force: Force::Everything,
-        protect: Vec::new(),
-        revert_after: None,
+    let user = User {
+        name: pending.attempt.user.clone(),
+        ..User::invoking()
     };
-    let stash = state.stash();
-    let mut plan = Plan::on(View::of(&pipeline.host, &stash));
-    plan.undo(&pending, &journal.renames_since(id).unwrap_or_default());
-
-    let mut record = Record::new(
-        &mut journal,
-        pipeline.operation(NAME, &plan, plan.safety.clone()),
-    );
-    let ending = Applier::new(&mut record, plan.before).run_regardless();
-    let recorded = record.end(ending);
-    tickets.discard(id);
-    if let Some(error) = record.operation.error {
-        bail!(error);
+    let pipeline = Pipeline::unattended(&ticket.state, user, pending.attempt.session_id.parse()?);
+    let stash = ticket.state.stash();
+    let mut plan = Plan::on(View::of(&host, &stash));
+    journal.wait_for_programs_of(&pending);
+    let renames = journal.renames_since(id).unwrap_or_default();
+    // A rollback by hand may have been cut off halfway.
+    match journal
+        .unsettled()
+        .unwrap_or_default()
+        .iter()
+        .find(|other| other.status == Status::Interrupted && other.attempt.undoes == [id])
+    {
+        Some(rollback) => plan.finish(rollback, &renames),
+        None => plan.undo(&pending, &renames),
     }
-    recorded
+    let undone = pipeline.run_regardless(NAME, plan, &mut journal);
+    tickets.discard(id);
+    undone.map(drop)
 }
 
 /// Undoing a step that never ran changes nothing.

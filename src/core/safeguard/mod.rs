@@ -1,5 +1,6 @@
 //! The checks that run before every change.
 
+mod access;
 mod concerns;
 mod impact;
 mod lockout;
@@ -7,6 +8,7 @@ mod probes;
 mod rules;
 mod survey;
 
+pub use access::check_access;
 pub use concerns::App;
 pub use lockout::{Leeway, Protected, Watch};
 pub use survey::{Finding, Survey};

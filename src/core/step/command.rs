@@ -1,5 +1,7 @@
 //! Runs another program, whose effects are known as steps. Undoing it is undoing those.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
@@ -61,7 +63,8 @@ impl Kind for CommandStep {
                 Fit::InEffect(_) => {}
                 Fit::Drifted(_, how) => {
                     return Fit::Conflict(
-                        Problem::failed("drift", how).hint("run the command again"),
+                        Problem::failed("drift", how.lines().next().unwrap_or_default())
+                            .hint("run the command again"),
                     );
                 }
                 stuck => return stuck,
@@ -107,6 +110,27 @@ impl Kind for CommandStep {
         self.effects
             .iter()
             .any(|effect| effect.touches_firewall(family))
+    }
+
+    fn back_up(&self, view: &View) -> Result<(), Problem> {
+        self.effects
+            .iter()
+            .try_for_each(|effect| effect.back_up(view))
+    }
+
+    fn backups(&self) -> Vec<PathBuf> {
+        self.effects
+            .iter()
+            .flat_map(|effect| effect.backups())
+            .collect()
+    }
+
+    fn outlives_reboot(&self) -> bool {
+        self.effects.iter().any(|effect| effect.outlives_reboot())
+    }
+
+    fn can_be_half_done(&self) -> bool {
+        true
     }
 
     fn diff(&self, stash: &Stash) -> Option<String> {

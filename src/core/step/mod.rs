@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod file;
+pub mod folder;
 pub mod iptables;
 pub mod ruleset;
 pub mod service;
@@ -20,6 +21,7 @@ use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
+use crate::core::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -27,6 +29,7 @@ pub enum Step {
     Iptables(iptables::IptablesStep),
     Ruleset(ruleset::RulesetStep),
     File(file::FileStep),
+    Folder(folder::FolderStep),
     Sysctl(sysctl::SysctlStep),
     Service(service::ServiceStep),
     Command(command::CommandStep),
@@ -61,6 +64,25 @@ pub trait Kind {
     fn diff(&self, _: &Stash) -> Option<String> {
         None
     }
+
+    /// Saves what it is about to overwrite, if `view` shows that. Doing so twice is harmless.
+    fn back_up(&self, _: &View) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// The copies that its inverse restores.
+    fn backups(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn outlives_reboot(&self) -> bool {
+        false
+    }
+
+    /// Whether being cut off can leave its things neither as they were nor as they should be.
+    fn can_be_half_done(&self) -> bool {
+        false
+    }
 }
 
 impl Deref for Step {
@@ -71,6 +93,7 @@ impl Deref for Step {
             Self::Iptables(step) => step,
             Self::Ruleset(step) => step,
             Self::File(step) => step,
+            Self::Folder(step) => step,
             Self::Sysctl(step) => step,
             Self::Service(step) => step,
             Self::Command(step) => step,
@@ -89,6 +112,11 @@ pub enum Thing {
 }
 
 impl Thing {
+    pub fn is_per_namespace(&self) -> bool {
+        matches!(self, Self::Firewall)
+            || matches!(self, Self::Sysctl(key) if key.starts_with("net."))
+    }
+
     /// The word by which the safeguards know it.
     pub fn subject(&self) -> &'static str {
         match self {
@@ -104,7 +132,7 @@ impl fmt::Display for Thing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Firewall => f.write_str("the firewall"),
-            Self::File(path) => path.display().fmt(f),
+            Self::File(path) => f.write_str(&text::of_path(path)),
             Self::Sysctl(name) | Self::Service(name) => f.write_str(name),
         }
     }
@@ -114,12 +142,14 @@ impl fmt::Display for Thing {
 pub enum Fit {
     /// Still to do. This is the step as it has to be done in that state.
     Needed(Step),
-    /// It can be done so, but over someone else's change, which the text describes.
+    /// It can be done so, but over someone else's change, which the text describes. Lines after its first are a diff.
     Drifted(Step, String),
     /// Already so; the text says how that is known.
     InEffect(String),
     /// It can't be done in that state.
     Conflict(Problem),
+    /// What it would change doesn't exist.
+    Gone(Problem),
     /// The state can't be read.
     Unseen(Problem),
 }

@@ -6,6 +6,7 @@ use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
 use crate::core::netfilter::Family;
 use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::problem::Problem;
+use crate::core::safety::BlockerCode;
 use crate::core::store::{Content, Stash};
 use crate::core::{shell, text};
 
@@ -138,7 +139,12 @@ impl Kind for RulesetStep {
     }
 
     fn fit(&self, view: &View) -> Fit {
-        self.try_fit(view).unwrap_or_else(Fit::Unseen)
+        self.try_fit(view).unwrap_or_else(|problem| {
+            match problem.code == BlockerCode::DAMAGED_BACKUP.name() {
+                true => Fit::Conflict(problem),
+                false => Fit::Unseen(problem),
+            }
+        })
     }
 
     fn predict(&self, view: &mut View) {

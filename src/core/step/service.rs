@@ -1,4 +1,4 @@
-//! Switches one side of a systemd unit's state on or off.
+//! Changes one side of a systemd unit's state: whether it runs, or whether it starts at boot.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,112 +7,248 @@ use crate::core::host::systemd;
 use crate::core::problem::Problem;
 use crate::core::shell;
 
+const ACTIVITY: &str = "activity";
+const ENABLEMENT: &str = "enablement";
+/// systemd doesn't say whether a masked unit is enabled underneath.
+const UNMASKED: &str = "unmasked";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ServiceStep {
-    unit: String,
-    verb: Verb,
+    pub unit: String,
+    pub verb: Verb,
+    /// Whether it is masked, which keeps it from starting again. Known once the step is fitted.
+    #[serde(default)]
+    is_masked: bool,
+    /// The units that follow this one's enablement, and that were already as the step leaves them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    already_so: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verb {
+    Start,
+    Stop,
+    Restart,
     Enable,
     Disable,
+    Mask,
+    Unmask,
 }
 
 impl Verb {
-    /// The verb, and the state that it leads to.
-    fn words(self) -> (&'static str, &'static str) {
+    pub const ALL: [Self; 7] = [
+        Self::Start,
+        Self::Stop,
+        Self::Restart,
+        Self::Enable,
+        Self::Disable,
+        Self::Mask,
+        Self::Unmask,
+    ];
+
+    /// The verb, the side that it changes, the state that it leads to, and the verb that takes it back.
+    fn facts(self) -> (&'static str, &'static str, &'static str, Self) {
         match self {
-            Self::Enable => ("enable", "enabled"),
-            Self::Disable => ("disable", "disabled"),
+            Self::Start => ("start", ACTIVITY, "running", Self::Stop),
+            Self::Stop => ("stop", ACTIVITY, "stopped", Self::Start),
+            Self::Restart => ("restart", ACTIVITY, "running", Self::Start),
+            Self::Enable => ("enable", ENABLEMENT, "enabled", Self::Disable),
+            Self::Disable => ("disable", ENABLEMENT, "disabled", Self::Enable),
+            Self::Mask => ("mask", ENABLEMENT, "masked", Self::Unmask),
+            Self::Unmask => ("unmask", ENABLEMENT, UNMASKED, Self::Mask),
         }
     }
 
+    pub fn name(self) -> &'static str {
+        self.facts().0
+    }
+
+    fn state(self) -> &'static str {
+        self.facts().2
+    }
+
     fn opposite(self) -> Self {
-        match self {
-            Self::Enable => Self::Disable,
-            Self::Disable => Self::Enable,
-        }
+        self.facts().3
     }
 
     pub fn on(self, unit: &str) -> Step {
         Step::Service(ServiceStep {
             unit: unit.into(),
             verb: self,
+            is_masked: false,
+            already_so: Vec::new(),
         })
     }
 }
 
+fn read(unit: &str, side: &'static str, view: &View) -> Result<String, Problem> {
+    view.value(Thing::Service(unit.into()), side, || match side {
+        ACTIVITY => Ok(if systemd::is_active(unit)? {
+            Verb::Start
+        } else {
+            Verb::Stop
+        }
+        .state()
+        .into()),
+        _ => systemd::enablement(unit).map(|state| {
+            let is_to_come = || {
+                view.file(&systemd::unit_file(unit))
+                    .is_ok_and(|file| file.is_some())
+            };
+            if state.is_empty() && is_to_come() {
+                Verb::Disable.state().into()
+            } else {
+                state
+            }
+        }),
+    })
+}
+
 impl ServiceStep {
-    fn thing(&self) -> Thing {
-        Thing::Service(self.unit.clone())
+    /// Its own unit, and those that systemd does the same to.
+    pub fn units(&self) -> Vec<String> {
+        let others = matches!(self.verb, Verb::Enable | Verb::Disable)
+            .then(|| systemd::also_installed(&self.unit));
+        [self.unit.clone()]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .collect()
     }
 
     fn read(&self, view: &View) -> Result<String, Problem> {
-        view.value(self.thing(), || systemd::enablement(&self.unit))
+        read(&self.unit, self.verb.facts().1, view)
+    }
+
+    fn try_fit(&self, view: &View) -> Result<Fit, Problem> {
+        let (unit, verb) = (&self.unit, self.verb);
+        let (now, enablement) = (self.read(view)?, read(unit, ENABLEMENT, view)?);
+        let is_masked = enablement.starts_with("masked");
+        let cannot = |hint: String| {
+            Fit::Conflict(
+                Problem::failed(
+                    "failed",
+                    format!("can't {} {unit}: it is {enablement}", verb.name()),
+                )
+                .hint(hint),
+            )
+        };
+        Ok(match verb {
+            _ if enablement.is_empty() && now != "running" => Fit::Gone(
+                Problem::invalid(format!("{unit} is not installed"))
+                    .hint("to see the units: systemctl list-unit-files"),
+            ),
+            Verb::Unmask if !is_masked => Fit::InEffect(format!("{unit} is not masked")),
+            _ if now == verb.state() && verb != Verb::Restart => {
+                Fit::InEffect(format!("{unit} is already {now}"))
+            }
+            Verb::Start | Verb::Restart | Verb::Enable | Verb::Disable if is_masked => {
+                cannot(format!(
+                    "first: handrail harden service unmask {}",
+                    shell::quote(unit)
+                ))
+            }
+            Verb::Restart if now != "running" => Fit::Needed(Verb::Start.on(unit)),
+            Verb::Enable | Verb::Disable if now != verb.opposite().state() && now != UNMASKED => {
+                cannot(
+                    if verb == Verb::Disable {
+                        "to keep it from starting, mask it"
+                    } else {
+                        "another unit starts it, or it can be started by hand"
+                    }
+                    .into(),
+                )
+            }
+            // Unmasking it again would not bring this back.
+            Verb::Mask | Verb::Unmask if now == "masked-runtime" => {
+                cannot("that ends at the next boot, or with: systemctl unmask --runtime".into())
+            }
+            _ => {
+                let is_so = |other: &String| {
+                    read(other, ENABLEMENT, view).is_ok_and(|state| state == verb.state())
+                };
+                Fit::Needed(Step::Service(Self {
+                    is_masked,
+                    already_so: self.units().into_iter().skip(1).filter(is_so).collect(),
+                    ..self.clone()
+                }))
+            }
+        })
     }
 }
 
 impl Kind for ServiceStep {
     fn things(&self) -> Vec<Thing> {
-        vec![self.thing()]
+        vec![Thing::Service(self.unit.clone())]
     }
 
     fn describe(&self, _: &View) -> Description {
-        let (verb, state) = self.verb.words();
+        let verb = self.verb.name();
         Description {
             summary: format!("{verb} {}", self.unit),
             command: format!("sudo systemctl {verb} {}", shell::quote(&self.unit)),
             target: self.unit.clone(),
-            before: Some(self.verb.opposite().words().1.into()),
-            after: Some(state.into()),
+            before: Some(self.verb.opposite().state().into()),
+            after: Some(self.verb.state().into()),
         }
     }
 
     fn inverse(&self) -> Vec<Step> {
-        vec![self.verb.opposite().on(&self.unit)]
+        if self.verb == Verb::Stop && self.is_masked {
+            return [Verb::Unmask, Verb::Start, Verb::Mask]
+                .map(|verb| verb.on(&self.unit))
+                .into();
+        }
+        let others = self.already_so.iter().map(|other| self.verb.on(other));
+        [self.verb.opposite().on(&self.unit)]
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 
     fn fit(&self, view: &View) -> Fit {
-        let (unit, (verb, wanted)) = (&self.unit, self.verb.words());
-        match self.read(view) {
-            Err(problem) => Fit::Unseen(problem),
-            Ok(now) if now == wanted => Fit::InEffect(format!("{unit} is already {wanted}")),
-            Ok(now) if now == self.verb.opposite().words().1 => {
-                Fit::Needed(Step::Service(self.clone()))
-            }
-            Ok(now) => Fit::Conflict(
-                Problem::failed(
-                    "failed",
-                    format!(
-                        "can't {verb} {unit}: it is {}",
-                        if now.is_empty() {
-                            "not installed"
-                        } else {
-                            &now
-                        }
-                    ),
-                )
-                .hint(format!("see: systemctl status {}", shell::quote(unit))),
-            ),
-        }
+        self.try_fit(view).unwrap_or_else(Fit::Unseen)
     }
 
     fn predict(&self, view: &mut View) {
-        view.predict_value(self.thing(), self.verb.words().1);
+        for unit in self.units() {
+            view.predict_value(Thing::Service(unit), self.verb.facts().1, self.verb.state());
+        }
     }
 
     fn apply(&self, _: &View) -> Result<(), Problem> {
-        systemd::control(self.verb.words().0, &self.unit)
+        systemd::control(self.verb.name(), &self.unit).map_err(|problem| {
+            problem.hint(format!("see: journalctl -u {}", shell::quote(&self.unit)))
+        })
     }
 
-    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
-        self.observed(before, after)?
-            .ok_or_else(|| not_verified(&self.unit))
+    fn verify(&self, _: &View, after: &View) -> Result<Step, Problem> {
+        let now = self.read(after)?;
+        let holds = match self.verb {
+            Verb::Unmask => now != Verb::Mask.state(),
+            // One that runs once and ends has done what it is for.
+            Verb::Start | Verb::Restart if now != "running" => {
+                systemd::show(&[&self.unit], "Type,ConditionResult").is_ok_and(|said| {
+                    ["oneshot", "yes"]
+                        .iter()
+                        .all(|word| said.iter().any(|own| own == word))
+                })
+            }
+            verb => now == verb.state(),
+        };
+        holds.then(|| Step::Service(self.clone())).ok_or_else(|| {
+            not_verified(&self.unit).hint(format!(
+                "see: systemctl status {}",
+                shell::quote(&self.unit)
+            ))
+        })
     }
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
         Ok((self.read(before)? != self.read(after)?).then(|| Step::Service(self.clone())))
+    }
+
+    fn outlives_reboot(&self) -> bool {
+        self.verb.facts().1 == ENABLEMENT
     }
 }

@@ -1,10 +1,12 @@
 //! Sets one kernel setting, until the next boot.
 
+use std::io::ErrorKind;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
-use crate::core::host::sysctl;
-use crate::core::problem::Problem;
+use crate::core::host::{sysctl, user};
+use crate::core::problem::{Exit, Problem};
 use crate::core::shell;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +15,9 @@ pub struct SysctlStep {
     /// Unknown until the step is fitted.
     from: Option<String>,
     to: String,
+    /// The settings that the kernel changes along with it, and that going back to `from` wouldn't bring back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    companions: Vec<(String, String)>,
 }
 
 impl SysctlStep {
@@ -21,7 +26,12 @@ impl SysctlStep {
             key: key.into(),
             from: None,
             to: to.into(),
+            companions: Vec::new(),
         })
+    }
+
+    pub fn assignment(&self) -> (&str, &str) {
+        (&self.key, &self.to)
     }
 
     fn thing(&self) -> Thing {
@@ -29,29 +39,57 @@ impl SysctlStep {
     }
 
     fn read(&self, view: &View) -> Result<String, Problem> {
-        view.value(self.thing(), || {
-            sysctl::read(&self.key).map_err(|error| {
-                Problem::failed("failed", format!("can't read {}: {error}", self.key))
-            })
-        })
+        read(&self.key, view)
     }
 
-    fn going(&self, from: &str, to: &str) -> Step {
+    /// `view` is the host before the step.
+    fn going(&self, from: &str, to: &str, view: &View) -> Step {
+        let differing =
+            sysctl::also_set(&self.key, from)
+                .into_iter()
+                .filter_map(|(key, after_undo)| {
+                    let now = read(&key, view).ok().filter(|now| *now != after_undo)?;
+                    Some((key, now))
+                });
         Step::Sysctl(Self {
             key: self.key.clone(),
             from: Some(from.into()),
             to: to.into(),
+            companions: differing.collect(),
         })
     }
 }
 
+fn read(key: &str, view: &View) -> Result<String, Problem> {
+    view.value(Thing::Sysctl(key.into()), "value", || {
+        sysctl::read(key).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => {
+                Problem::invalid(format!("this kernel has no setting {key}"))
+                    .hint("to see those that it has: sysctl -a")
+            }
+            ErrorKind::IsADirectory => Problem::invalid(format!("{key} is a group of settings"))
+                .hint(format!("to see them: sysctl {key}")),
+            ErrorKind::PermissionDenied if !user::is_root() => {
+                user::needs_root(&format!("reading {key}"))
+            }
+            _ => Problem::invalid(format!(
+                "{key} can't be read, so a change to it could not be undone: {error}"
+            ))
+            .hint("set it with sysctl -w"),
+        })
+    })
+}
+
 impl Kind for SysctlStep {
     fn things(&self) -> Vec<Thing> {
-        vec![self.thing()]
+        let others = sysctl::also_set(&self.key, &self.to)
+            .into_iter()
+            .map(|(key, _)| Thing::Sysctl(key));
+        [self.thing()].into_iter().chain(others).collect()
     }
 
     fn describe(&self, _: &View) -> Description {
-        let Self { key, from, to } = self.clone();
+        let Self { key, from, to, .. } = self.clone();
         Description {
             summary: format!("set {key} to {to}"),
             command: format!("sudo sysctl -w {}", shell::quote(&format!("{key}={to}"))),
@@ -62,36 +100,56 @@ impl Kind for SysctlStep {
     }
 
     fn inverse(&self) -> Vec<Step> {
-        self.from
+        let is_set_by_its_rival = |from: &&String| {
+            *from == "0" && sysctl::rival(&self.key).is_some() && !self.companions.is_empty()
+        };
+        let own = self
+            .from
             .iter()
-            .map(|from| self.going(&self.to, from))
-            .collect()
+            .filter(|from| !is_set_by_its_rival(from))
+            .map(|from| {
+                Step::Sysctl(Self {
+                    key: self.key.clone(),
+                    from: Some(self.to.clone()),
+                    to: from.clone(),
+                    companions: Vec::new(),
+                })
+            });
+        own.chain(
+            self.companions
+                .iter()
+                .map(|(key, value)| Self::setting(key, value)),
+        )
+        .collect()
     }
 
     fn fit(&self, view: &View) -> Fit {
         match (self.read(view), &self.from) {
+            (Err(problem), _) if problem.exit == Exit::BadInput => Fit::Gone(problem),
             (Err(problem), _) => Fit::Unseen(problem),
             (Ok(now), _) if now == self.to => {
                 Fit::InEffect(format!("{} is already {now}", self.key))
             }
             (Ok(now), Some(from)) if now != *from => Fit::Drifted(
-                self.going(&now, &self.to),
+                self.going(&now, &self.to, view),
                 format!("{} is {now}, and handrail left it at {from}", self.key),
             ),
-            (Ok(now), _) => Fit::Needed(self.going(&now, &self.to)),
+            (Ok(now), _) => Fit::Needed(self.going(&now, &self.to, view)),
         }
     }
 
     fn predict(&self, view: &mut View) {
-        view.predict_value(self.thing(), &self.to);
+        view.predict_value(self.thing(), "value", &self.to);
+        for (key, value) in sysctl::also_set(&self.key, &self.to) {
+            view.predict_value(Thing::Sysctl(key), "value", &value);
+        }
     }
 
     fn apply(&self, _: &View) -> Result<(), Problem> {
         sysctl::write(&self.key, &self.to).map_err(|error| {
             Problem::failed(
                 "failed",
-                format!("can't set {} to {}: {error}", self.key, self.to),
-            )
+                format!("the kernel refuses {}={}: {error}", self.key, self.to)).hint("its values are in the kernel's documentation, under admin-guide/sysctl and networking/ip-sysctl")
         })
     }
 
@@ -102,6 +160,6 @@ impl Kind for SysctlStep {
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
         let (old, new) = (self.read(before)?, self.read(after)?);
-        Ok((old != new).then(|| self.going(&old, &new)))
+        Ok((old != new).then(|| self.going(&old, &new, before)))
     }
 }

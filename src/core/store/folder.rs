@@ -1,13 +1,11 @@
 //! The private folder that holds the journal.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Stash;
+use super::{Backups, Stash, private};
 use crate::core::host::{trust, user};
 use crate::core::problem::Problem;
 use crate::core::shell;
@@ -15,22 +13,19 @@ use crate::core::text::{self, quoted};
 
 const ROOTS: &str = "/var/lib/handrail";
 const ROOTS_RUNTIME: &str = "/run/handrail";
-const PRIVATE: u32 = 0o700;
+pub const BACKUPS_VARIABLE: &str = "HANDRAIL_BACKUP_DIR";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StateFolder {
     path: PathBuf,
     is_default: bool,
+    backups: PathBuf,
 }
 
 impl StateFolder {
     /// Checks the folder without making it.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let chosen = flag.or_else(|| {
-            std::env::var_os("HANDRAIL_STATE_DIR")
-                .filter(|path| !path.is_empty())
-                .map(Into::into)
-        });
+        let chosen = flag.or_else(|| variable("HANDRAIL_STATE_DIR"));
         let is_default = chosen.is_none();
         let default = || {
             if user::is_root() {
@@ -45,19 +40,16 @@ impl StateFolder {
                     .hint("name a folder with --state-dir")
             );
         };
-        let shown = text::decode(path.as_os_str().as_encoded_bytes());
-        let nearest_existing = path.ancestors().find(|folder| folder.exists());
-        if shown.contains(text::is_unprintable)
-            || nearest_existing.is_some_and(|found| !found.is_dir())
-        {
-            bail!(
-                Problem::invalid(format!("{} can't be the state folder", quoted(&shown)))
-                    .hint("name a folder, new or existing, with no control characters in its path")
-            );
-        }
-        let path = std::path::absolute(path)?;
-        trust::require_root_only(&path, "state folder")?;
-        Ok(Self { path, is_default })
+        let path = checked(&path, "state folder")?;
+        let backups = checked(
+            &variable(BACKUPS_VARIABLE).unwrap_or_else(|| path.join("backups")),
+            "backup folder",
+        )?;
+        Ok(Self {
+            path,
+            is_default,
+            backups,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -89,26 +81,41 @@ impl StateFolder {
         }
     }
 
-    pub fn stash(&self) -> Stash {
-        Stash::new(self.path.join("contents"))
+    pub fn backups(&self) -> Backups {
+        Backups::at(self.backups.clone())
     }
 
-    pub(super) fn create(&self) -> Result<()> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(PRIVATE)
-            .create(&self.path)?;
-        // Again, since another user may have made it first, in /tmp.
-        trust::require_root_only(&self.path, "state folder")?;
-        // A folder with other things in it is not handrail's to close.
-        if fs::read_dir(&self.path)?.next().is_none() {
-            fs::set_permissions(&self.path, Permissions::from_mode(PRIVATE))?;
-        }
-        Ok(())
+    pub fn stash(&self) -> Stash {
+        Stash::new(self.path.join("contents"), self.backups())
+    }
+
+    pub fn create(&self) -> Result<()> {
+        private::make_folder(&self.path, "state folder")
     }
 
     /// Root's state folder, if it exists and this user is looking elsewhere without having asked to.
     pub fn unreadable_root_folder(&self) -> Option<&'static str> {
         (self.is_default && !user::is_root() && Path::new(ROOTS).exists()).then_some(ROOTS)
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .filter(|path| !path.is_empty())
+        .map(Into::into)
+}
+
+fn checked(path: &Path, role: &str) -> Result<PathBuf> {
+    let shown = text::of_path(path);
+    let nearest_existing = path.ancestors().find(|folder| folder.exists());
+    if shown.contains(text::is_unprintable) || nearest_existing.is_some_and(|found| !found.is_dir())
+    {
+        bail!(
+            Problem::invalid(format!("{} can't be the {role}", quoted(&shown)))
+                .hint("name a folder, new or existing, with no control characters in its path")
+        );
+    }
+    let path = std::path::absolute(path)?;
+    trust::require_root_only(&path, role)?;
+    Ok(path)
 }

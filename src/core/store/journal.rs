@@ -1,5 +1,6 @@
 //! The journal: one SQLite file of hash-chained events.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -7,15 +8,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, SecondsFormat, Utc};
-use rusqlite::{
-    Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior, params,
-};
-use sha2::{Digest, Sha256};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
 
-use super::{Event, Operation, StateFolder, Status};
+use super::chain::Link;
+use super::heartbeat::Heartbeat;
+use super::{Event, Operation, StateFolder, Status, index};
 use crate::core::host::{self, trust};
 use crate::core::problem::Problem;
-use crate::core::text;
 
 const FILE_NAME: &str = "journal.db";
 const FORMAT_VERSION: i64 = 1;
@@ -25,7 +24,9 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Journal {
     pub(super) db: Connection,
-    path: PathBuf,
+    pub(super) path: PathBuf,
+    /// That of the operation which this process is running, with its id.
+    own: Option<(String, Heartbeat)>,
 }
 
 impl Journal {
@@ -56,7 +57,10 @@ impl Journal {
         if exists {
             Self::connect(path)
         } else {
-            Self::empty()
+            Ok(Self {
+                path,
+                ..Self::empty()?
+            })
         }
     }
 
@@ -64,10 +68,19 @@ impl Journal {
     pub fn empty() -> Result<Self> {
         let db = Connection::open_in_memory()?;
         lay_out(&db)?;
-        Ok(Self {
+        Ok(Self::over(db, PathBuf::new()))
+    }
+
+    pub(super) fn over(db: Connection, path: PathBuf) -> Self {
+        Self {
             db,
-            path: PathBuf::new(),
-        })
+            path,
+            own: None,
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
     fn connect(path: PathBuf) -> Result<Self> {
@@ -97,51 +110,88 @@ impl Journal {
             db.pragma_update(None, "synchronous", "EXTRA")?;
             Ok(db)
         })();
-        Ok(Self {
-            db: connected.map_err(|error| explain(error, &path))?,
+        Ok(Self::over(
+            connected.map_err(|error| explain(error, &path))?,
             path,
-        })
+        ))
     }
 
     /// Puts `operation` on record together with `events`, if it has any yet.
     pub fn begin(&mut self, operation: &Operation, events: &[(&str, &Event)]) -> Result<()> {
+        let has_ended = events
+            .iter()
+            .any(|(_, event)| matches!(event, Event::Ended { .. }));
+        if !has_ended && self.own.is_none() && self.path.exists() {
+            let heartbeat = Heartbeat::start(self.folder(), &operation.id)
+                .map_err(|error| self.explain(error.into()))?;
+            self.own = Some((operation.id.clone(), heartbeat));
+        }
         let begun = Event::Begun(Box::new(operation.attempt.clone()));
-        self.write(
-            operation.time,
-            &[&[(operation.id.as_str(), &begun)], events].concat(),
-        )
+        let all = [(operation.id.as_str(), &begun)]
+            .into_iter()
+            .chain(events.iter().copied());
+        self.write(all.map(|(id, event)| (operation.time, id, event)))
     }
 
     /// Adds events, each to the operation with the id beside it: all of them, durably, or none.
     pub fn append(&mut self, events: &[(&str, &Event)]) -> Result<()> {
-        self.write(Utc::now(), events)
+        let now = Utc::now();
+        self.write(events.iter().map(|&(id, event)| (now, id, event)))
     }
 
-    fn write(&mut self, time: DateTime<Utc>, events: &[(&str, &Event)]) -> Result<()> {
-        let (time, boot_id) = (timestamp(time), host::boot_id());
+    /// Adds operations that have ended, each at its own time.
+    pub fn add_past(&mut self, operations: &[Operation]) -> Result<()> {
+        self.write(operations.iter().flat_map(|past| {
+            [
+                Event::Begun(Box::new(past.attempt.clone())),
+                Event::ended(past.status, None),
+            ]
+            .map(|event| (past.time, past.id.as_str(), event))
+        }))
+    }
+
+    fn write<'e>(
+        &mut self,
+        events: impl Iterator<Item = (DateTime<Utc>, &'e str, impl Borrow<Event>)>,
+    ) -> Result<()> {
+        let boot_id = host::boot_id();
         let written = (|| {
             let transaction = self
                 .db
                 .transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let last = "SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1";
-            let last = transaction
-                .query_row(last, [], |row| Ok((row.get(0)?, row.get(1)?)))
-                .optional()?;
-            let (mut seq, mut hash): (i64, String) = last.unwrap_or_default();
-            for &(id, event) in events {
-                let (kind, body) = (event.kind(), serde_json::to_string(event)?);
-                seq += 1;
-                hash = text::hex(&Sha256::digest(format!(
-                    "{hash}\n{seq}\n{id}\n{kind}\n{time}\n{boot_id}\n{body}"
-                )));
+            let mut head = Link::last_in(&transaction)?;
+            for (time, id, event) in events {
+                let event: &Event = event.borrow();
+                let (time, kind, body) =
+                    (timestamp(time), event.kind(), serde_json::to_string(event)?);
+                head = head.next([id, kind, &time, &boot_id, &body]);
                 transaction
                     .prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)")?
-                    .execute(params![seq, id, kind, time, boot_id, body, hash])?;
-                index(&transaction, seq, id, &time, event)?;
+                    .execute(params![head.seq, id, kind, time, boot_id, body, head.hash])?;
+                index::take(&transaction, head.seq, id, &time, event)?;
             }
-            Ok(transaction.commit()?)
+            transaction.commit()?;
+            Ok(head)
         })();
-        written.map_err(|error| self.explain(error))
+        self.note_head(&written.map_err(|error| self.explain(error))?);
+        Ok(())
+    }
+
+    pub(super) fn is_running(&self, id: &str) -> bool {
+        self.own.as_ref().is_some_and(|(own, _)| own == id)
+            || Heartbeat::is_beating(self.folder(), id)
+    }
+
+    /// A step's program may outlive a handrail that was killed, and its effect must not come after the undo.
+    pub fn wait_for_programs_of(&self, operation: &Operation) {
+        if operation.status == Status::Interrupted {
+            Heartbeat::wait_for_its_programs(self.folder(), &operation.id);
+        }
+    }
+
+    /// For an interrupted operation that has been dealt with.
+    pub fn forget_heartbeat(&self, id: &str) {
+        Heartbeat::forget(self.folder(), id);
     }
 
     pub(super) fn explain(&self, error: anyhow::Error) -> anyhow::Error {
@@ -152,49 +202,6 @@ impl Journal {
 /// Sorts as text in the order of time.
 pub(super) fn timestamp(time: DateTime<Utc>) -> String {
     time.to_rfc3339_opts(SecondsFormat::Millis, true)
-}
-
-fn index(
-    transaction: &Transaction,
-    seq: i64,
-    id: &str,
-    time: &str,
-    event: &Event,
-) -> rusqlite::Result<usize> {
-    let set_rolled_back_by = |by: Option<&str>| {
-        transaction.execute(
-            "UPDATE operations SET rolled_back_by = ? WHERE id = ?",
-            (by, id),
-        )
-    };
-    let settle = || {
-        transaction.execute(
-            "UPDATE operations SET status = 'applied' WHERE id = ? AND status = 'pending'",
-            [id],
-        )
-    };
-    match event {
-        Event::Begun(attempt) => transaction.execute(
-            "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-            params![
-                seq,
-                id,
-                attempt.session_id,
-                attempt.user,
-                time,
-                !attempt.undoes.is_empty(),
-                Status::Running.name()
-            ],
-        ),
-        Event::Ended { status, .. } => transaction.execute(
-            "UPDATE operations SET status = ? WHERE id = ?",
-            (status.name(), id),
-        ),
-        Event::Kept { .. } => settle(),
-        Event::RolledBack { by } => settle().and_then(|_| set_rolled_back_by(Some(by))),
-        Event::Redone { .. } => set_rolled_back_by(None),
-        Event::Stepped { .. } | Event::Renamed { .. } => Ok(0),
-    }
 }
 
 fn lay_out(db: &Connection) -> rusqlite::Result<()> {
@@ -214,13 +221,7 @@ fn create(path: &Path) -> Result<()> {
         Err(lost_race) if lost_race.error.kind() == ErrorKind::AlreadyExists => {}
         persisted => persisted?,
     }
-    // The folder may be new too.
-    folder
-        .ancestors()
-        .take(2)
-        .filter_map(|folder| File::open(folder).ok())
-        .try_for_each(|folder| folder.sync_all())?;
-    Ok(())
+    Ok(File::open(folder)?.sync_all()?)
 }
 
 fn damaged(path: &Path, cause: &str) -> Problem {
@@ -228,7 +229,7 @@ fn damaged(path: &Path, cause: &str) -> Problem {
         "journal_damaged",
         format!("the journal {} is damaged: {cause}", path.display()),
     )
-    .hint("restore it from a copy, or move it away to start a new one; handrail never replaces it")
+    .hint("restore it from a copy, or move it and journal.head away to start a new one; handrail never replaces it")
 }
 
 fn explain(error: anyhow::Error, path: &Path) -> anyhow::Error {

@@ -1,17 +1,27 @@
 //! What handrail keeps on disk.
 
+mod backups;
+mod chain;
+pub mod changelog;
+mod content;
 mod folder;
+mod heartbeat;
+mod index;
 mod journal;
 mod lock;
 mod operation;
+mod private;
 mod query;
 mod stash;
 mod tickets;
 
-pub use folder::StateFolder;
+pub use backups::{Backup, Backups, Damage, Slot, open_copy};
+pub use changelog::Entry;
+pub use content::{Content, Meter, show_progress_with};
+pub use folder::{BACKUPS_VARIABLE, StateFolder};
 pub use journal::Journal;
 pub use lock::TargetLock;
 pub use operation::{Attempt, Event, Operation, Outcome, Status, StepRecord};
 pub use query::{Filter, SessionSummary};
-pub use stash::{Content, Stash};
+pub use stash::Stash;
 pub use tickets::{Standing, Ticket, Tickets};

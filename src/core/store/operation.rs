@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::Entry;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
 use crate::core::safety::Safety;
@@ -11,8 +12,9 @@ use crate::core::step::{Description, Step, Thing, View};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// Begun, with no end on record.
     Running,
+    /// It has no end on record, and its process is gone. Worked out on reading, never stored.
+    Interrupted,
     Previewed,
     Applied,
     /// Applied, and to be undone unless it is kept.
@@ -28,6 +30,7 @@ impl Status {
     pub fn name(self) -> &'static str {
         match self {
             Self::Running => "running",
+            Self::Interrupted => "interrupted",
             Self::Previewed => "previewed",
             Self::Applied => "applied",
             Self::Pending => "pending",
@@ -41,7 +44,10 @@ impl Status {
 
     /// Whether an operation that ended so left something to roll back.
     pub fn left_changes(self) -> bool {
-        matches!(self, Self::Applied | Self::Pending | Self::Partial)
+        matches!(
+            self,
+            Self::Applied | Self::Pending | Self::Partial | Self::Interrupted
+        )
     }
 }
 
@@ -107,7 +113,7 @@ impl StepRecord {
 }
 
 /// All that is known of an operation before its first step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub name: String,
     pub session_id: String,
@@ -127,6 +133,12 @@ pub struct Attempt {
     pub unfinished: Vec<String>,
     /// When it is undone, unless it is kept.
     pub revert_at: Option<DateTime<Utc>>,
+    /// For a recovery, the interrupted undos that it completes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finishes: Vec<String>,
+    /// Another tool's entry, as it came. It has no steps, so nothing of it can be run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Entry>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,6 +169,10 @@ pub enum Event {
     Redone {
         by: String,
     },
+    /// It was interrupted, and another did the rest of it.
+    Finished {
+        by: String,
+    },
 }
 
 impl Event {
@@ -169,6 +185,7 @@ impl Event {
             Self::Kept { .. } => "kept",
             Self::RolledBack { .. } => "rolled_back",
             Self::Redone { .. } => "redone",
+            Self::Finished { .. } => "finished",
         }
     }
 
@@ -228,19 +245,34 @@ impl Operation {
             .flat_map(|record| record.step.things())
     }
 
+    /// The step that it may have been in the middle of, or have done without recording it.
+    pub fn step_in_doubt(&self) -> Option<&Step> {
+        let is_past =
+            |record: &&StepRecord| matches!(record.outcome, Outcome::Applied | Outcome::Skipped);
+        let next = self.attempt.steps.iter().find(|record| !is_past(record))?;
+        let has_no_end = matches!(self.status, Status::Running | Status::Interrupted);
+        (has_no_end && next.outcome == Outcome::NotRun).then_some(&next.step)
+    }
+
     /// The steps that may have left something to undo, oldest first.
     pub fn steps_in_effect(&self) -> Vec<Step> {
-        let records = &self.attempt.steps;
-        // One that was cut off may have done the next step without recording it.
-        let in_doubt = records
-            .iter()
-            .find(|record| record.outcome == Outcome::NotRun)
-            .filter(|_| self.status == Status::Running);
-        let done = records
+        let done = self
+            .attempt
+            .steps
             .iter()
             .filter(|record| record.outcome.is_in_effect());
-        done.chain(in_doubt)
-            .map(|record| record.step.clone())
+        done.map(|record| &record.step)
+            .chain(self.step_in_doubt())
+            .cloned()
+            .collect()
+    }
+
+    /// The steps that take it back, in order.
+    pub fn inverse(&self) -> Vec<Step> {
+        self.steps_in_effect()
+            .iter()
+            .rev()
+            .flat_map(|step| step.inverse())
             .collect()
     }
 
@@ -258,6 +290,7 @@ impl Operation {
                 left_to_do,
             } => (self.status, self.error, self.left_to_do) = (status, error, left_to_do),
             Event::Kept { .. } => self.settle(),
+            Event::Finished { .. } => self.status = Status::Applied,
             Event::RolledBack { by } => {
                 self.settle();
                 self.rolled_back_by = Some(by);

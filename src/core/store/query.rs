@@ -6,13 +6,13 @@ use rusqlite::{Params, Row};
 use serde::Serialize;
 
 use super::journal::timestamp;
-use super::{Event, Journal, Operation};
+use super::{Event, Journal, Operation, Status};
 use crate::core::problem::{Exit, Problem};
 use crate::core::step::Renames;
 use crate::core::text::quoted;
 
 /// An operation that changed something and is not itself a rollback.
-const IS_CHANGE: &str = "status IN ('applied', 'pending', 'partial') AND NOT is_rollback";
+const IS_CHANGE: &str = "is_change AND status IN ('applied', 'pending', 'partial', 'running')";
 
 #[derive(Default)]
 pub struct Filter {
@@ -44,7 +44,7 @@ impl Journal {
     /// Newest first, like every list here.
     pub fn operations(&self, filter: &Filter) -> Result<Vec<Operation>> {
         self.load_all(
-            "SELECT id FROM operations WHERE time >= ? ORDER BY seq DESC LIMIT ?",
+            "SELECT id FROM operations WHERE time >= ? ORDER BY time DESC, seq DESC LIMIT ?",
             filter.params(),
         )
     }
@@ -136,7 +136,33 @@ impl Journal {
         Ok(pairs.collect())
     }
 
+    /// Those that are in effect, and made a backup.
+    pub fn undoable_with_backups(&self) -> Result<Vec<Operation>> {
+        let sql = "SELECT id FROM operations WHERE rolled_back_by IS NULL AND status IN ('applied', 'partial')
+                   AND id IN (SELECT operation_id FROM events WHERE instr(body, '\"backup\":{')) ORDER BY seq DESC";
+        self.load_all(sql, [])
+    }
+
+    pub fn has(&self, id: &str) -> Result<bool> {
+        Ok(!self
+            .rows("SELECT 1 FROM operations WHERE id = ?", [id], |_| Ok(()))?
+            .is_empty())
+    }
+
     pub fn operation(&self, id: &str) -> Result<Operation> {
+        let operation = self.as_recorded(id)?;
+        if operation.status != Status::Running || self.is_running(id) {
+            return Ok(operation);
+        }
+        // It may have ended just now.
+        let mut operation = self.as_recorded(id)?;
+        if operation.status == Status::Running {
+            operation.status = Status::Interrupted;
+        }
+        Ok(operation)
+    }
+
+    fn as_recorded(&self, id: &str) -> Result<Operation> {
         let mut events = self
             .rows(
                 "SELECT body, time, boot_id FROM events WHERE operation_id = ? ORDER BY seq",
@@ -185,7 +211,7 @@ impl Journal {
         ids.iter().map(|id| self.operation(id)).collect()
     }
 
-    fn rows<T>(
+    pub(super) fn rows<T>(
         &self,
         sql: &str,
         params: impl Params,

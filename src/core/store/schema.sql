@@ -18,9 +18,10 @@ CREATE TABLE operations (
     session_id     TEXT NOT NULL,
     user           TEXT NOT NULL,
     time           TEXT NOT NULL,
-    is_rollback    INTEGER NOT NULL,
+    is_change      INTEGER NOT NULL, -- It has steps, and is not a rollback.
     status         TEXT NOT NULL,
     rolled_back_by TEXT
 ) STRICT;
 CREATE INDEX operations_by_session ON operations (session_id);
-CREATE INDEX unsettled ON operations (seq) WHERE status IN ('running', 'pending');
+CREATE INDEX operations_by_time ON operations (time);
+CREATE INDEX unsettled ON operations (seq) WHERE status IN ('running', 'pending') AND rolled_back_by IS NULL;

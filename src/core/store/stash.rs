@@ -1,67 +1,62 @@
 //! What steps need but events must not hold: files' contents and whole rule sets.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use super::{Backups, Content, Damage, private};
 
 use crate::core::problem::Problem;
 use crate::core::text;
 
-/// Some bytes, known by their SHA-256.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Content(String);
-
-impl Content {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(text::hex(&Sha256::digest(bytes)))
-    }
-
-    pub fn short(&self) -> &str {
-        self.0.get(..16).unwrap_or(&self.0)
-    }
-}
-
 /// What is put here stays in memory too, so that a dry run and an undo outlive a full disk.
 pub struct Stash {
     folder: PathBuf,
-    in_memory: Mutex<HashMap<Content, Arc<[u8]>>>,
-    failure: OnceLock<Problem>,
+    pub backups: Backups,
+    in_memory: RefCell<HashMap<Content, Rc<[u8]>>>,
+    failure: OnceCell<Problem>,
 }
 
 impl Stash {
-    pub fn new(folder: PathBuf) -> Self {
+    pub fn new(folder: PathBuf, backups: Backups) -> Self {
         Self {
             folder,
-            in_memory: Mutex::default(),
-            failure: OnceLock::new(),
+            backups,
+            in_memory: RefCell::default(),
+            failure: OnceCell::new(),
         }
     }
 
     /// For a view that is only looked at.
     pub fn unused() -> Self {
-        Self::new("/nonexistent".into())
+        Self::new("/nonexistent".into(), Backups::at("/nonexistent".into()))
     }
 
     pub fn path(&self, content: &Content) -> PathBuf {
         self.folder.join(content.short())
     }
 
-    pub fn put(&self, bytes: &[u8]) -> Content {
+    /// Keeps bytes for as long as this process runs.
+    pub fn remember(&self, bytes: &[u8]) -> Content {
         let content = Content::of(bytes);
+        self.in_memory
+            .borrow_mut()
+            .insert(content.clone(), bytes.into());
+        content
+    }
+
+    pub fn recall(&self, content: &Content) -> Option<Rc<[u8]>> {
+        self.in_memory.borrow().get(content).cloned()
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> Content {
+        let content = self.remember(bytes);
         let path = self.path(&content);
-        let is_new = self
-            .memory()
-            .insert(content.clone(), bytes.into())
-            .is_none();
-        if is_new
-            && !fs::read(&path).is_ok_and(|stored| stored == bytes)
-            && let Err(error) = self.write(&path, bytes)
+        if !fs::read(&path).is_ok_and(|stored| stored == bytes)
+            && let Err(error) = private::write(&path, |file| file.write_all(bytes))
         {
             let problem = Problem::failed(
                 "journal_unwritable",
@@ -83,45 +78,19 @@ impl Stash {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
-    pub fn get(&self, content: &Content) -> Result<Arc<[u8]>, Problem> {
-        if let Some(bytes) = self.memory().get(content) {
-            return Ok(bytes.clone());
+    pub fn get(&self, content: &Content) -> Result<Rc<[u8]>, Problem> {
+        if let Some(bytes) = self.recall(content) {
+            return Ok(bytes);
         }
         let path = self.path(content);
-        let cause = match fs::read(&path) {
-            Ok(bytes) if Content::of(&bytes) == *content => return Ok(bytes.into()),
-            Ok(_) => "it has been altered".into(),
-            Err(error) => error.to_string(),
-        };
-        Err(Problem::failed(
-            "copy_damaged",
-            format!("the saved copy {} can't be used: {cause}", path.display()),
-        )
-        .hint("put it back from a backup of the state folder"))
+        match fs::read(&path) {
+            Ok(bytes) if Content::of(&bytes) == *content => Ok(bytes.into()),
+            Ok(_) => Err(Damage::Altered.of(&path)),
+            Err(_) => Err(Damage::Missing.of(&path)),
+        }
     }
 
     pub fn text(&self, content: &Content) -> Result<String, Problem> {
         Ok(text::decode(&self.get(content)?))
-    }
-
-    fn memory(&self) -> std::sync::MutexGuard<'_, HashMap<Content, Arc<[u8]>>> {
-        self.in_memory
-            .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        self.folder
-            .ancestors()
-            .take(2)
-            .try_for_each(|folder| File::open(folder)?.sync_all())
     }
 }

@@ -15,7 +15,7 @@ use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Force, Safety};
 use crate::core::step::{Step, View};
 
-const IF_UNKNOWN: &str = "add --revert-after 90s, so that it undoes itself unless you can still get in to keep it; or --force=lockout_unknown";
+pub(super) const IF_UNKNOWN: &str = "add --revert-after 90s, so that it undoes itself unless you can still get in to keep it; or --force=lockout_unknown";
 
 /// What the user has said about taking risks.
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use self::rehearsal::Rehearsal;
 use super::Thing;
 use super::file::Held;
-use crate::core::host::Host;
+use crate::core::host::{Host, writer};
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
 
@@ -63,8 +63,9 @@ pub struct View<'h> {
     pub stash: &'h Stash,
     rules: firewall::Rules,
     files: Part<PathBuf, Option<Held>>,
-    /// The things whose state is one short text.
-    values: Part<Thing, String>,
+    folders: Part<PathBuf, bool>,
+    /// The sides of things whose state is one short text.
+    values: Part<(Thing, &'static str), String>,
 }
 
 impl<'h> View<'h> {
@@ -74,6 +75,7 @@ impl<'h> View<'h> {
             stash,
             rules: Default::default(),
             files: Part::default(),
+            folders: Part::default(),
             values: Part::default(),
         }
     }
@@ -85,22 +87,63 @@ impl<'h> View<'h> {
 
     /// `None` if there is no such file.
     pub fn file(&self, path: &Path) -> Reading<Option<Held>> {
-        self.files.get(path.into(), || Held::read(path))
+        self.files.get(path.into(), || Held::read(path, self.stash))
     }
 
     pub(super) fn predict_file(&mut self, path: &Path, held: Option<Held>) {
         self.files.predicted.insert(path.into(), Rc::new(held));
     }
 
+    pub fn has_folder(&self, path: &Path) -> bool {
+        let is_there = || Ok(path.symlink_metadata().is_ok_and(|found| found.is_dir()));
+        self.folders
+            .get(path.into(), is_there)
+            .is_ok_and(|is_there| *is_there)
+    }
+
+    pub(super) fn is_empty(&self, folder: &Path) -> bool {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut foreseen: HashMap<_, _> = entries
+            .filter(|entry| !writer::is_draft(&entry.file_name()))
+            .map(|entry| (entry.path(), true))
+            .collect();
+        foreseen.extend(
+            self.files
+                .predicted
+                .iter()
+                .map(|(path, held)| (path.clone(), held.is_some())),
+        );
+        foreseen.extend(
+            self.folders
+                .predicted
+                .iter()
+                .map(|(path, is_there)| (path.clone(), **is_there)),
+        );
+        !foreseen
+            .iter()
+            .any(|(path, &is_there)| is_there && path.parent() == Some(folder))
+    }
+
+    pub(super) fn predict_folder(&mut self, path: &Path, is_there: bool) {
+        self.folders
+            .predicted
+            .insert(path.into(), Rc::new(is_there));
+    }
+
     pub(super) fn value(
         &self,
         thing: Thing,
+        side: &'static str,
         read: impl FnOnce() -> Result<String, Problem>,
     ) -> Result<String, Problem> {
-        self.values.get(thing, read).map(|value| value.to_string())
+        self.values
+            .get((thing, side), read)
+            .map(|value| value.to_string())
     }
 
-    pub(super) fn predict_value(&mut self, thing: Thing, value: &str) {
-        self.values.predicted.insert(thing, Rc::new(value.into()));
+    pub(super) fn predict_value(&mut self, thing: Thing, side: &'static str, value: &str) {
+        self.values
+            .predicted
+            .insert((thing, side), Rc::new(value.into()));
     }
 }

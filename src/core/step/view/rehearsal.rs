@@ -6,6 +6,7 @@ use super::View;
 use crate::core::host::Host;
 use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::problem::Problem;
+use crate::core::store::Stash;
 
 pub struct Rehearsal<T> {
     /// The tables that it changed, as it left them.
@@ -21,12 +22,12 @@ impl View<'_> {
         &self,
         work: impl FnOnce() -> Result<T, Problem> + Send,
     ) -> Result<Rehearsal<T>, Problem> {
-        let (host, stash, present) = (self.host, self.stash, self.snapshot()?);
+        let (host, present) = (self.host, self.snapshot()?);
         host.in_scratch_copy(|| {
             seed(host, &present);
-            let seeded = View::of(host, stash).snapshot()?;
+            let seeded = tables_of(host)?;
             let result = work()?;
-            let after = View::of(host, stash).snapshot()?;
+            let after = tables_of(host)?;
             let changed = seeded.differences(&after);
             let inexact = changed
                 .iter()
@@ -43,12 +44,16 @@ impl View<'_> {
 
     /// The native tables that a file makes on a host that has none, as at boot.
     pub fn tables_from_nft_file(&self, path: &Path) -> Result<Snapshot, Problem> {
-        let (host, stash) = (self.host, self.stash);
+        let host = self.host;
         host.in_scratch_copy(|| {
             host.run_command(&["nft".into(), "-f".into(), path.to_string_lossy().into()])?;
-            Ok(View::of(host, stash).snapshot()?.admins_native_tables())
+            Ok(tables_of(host)?.admins_native_tables())
         })?
     }
+}
+
+fn tables_of(host: &Host) -> Result<Snapshot, Problem> {
+    View::of(host, &Stash::unused()).snapshot()
 }
 
 fn seed(host: &Host, tables: &Snapshot) {

@@ -1,0 +1,102 @@
+//! `handrail backup`
+
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use clap::{Args, Subcommand, ValueHint};
+
+use super::global::Global;
+use super::output::Output;
+use super::{change, chore, when};
+use crate::core::ops::backup::{Create, Prune, Restore};
+use crate::core::problem::Exit;
+
+/// Make, check and restore backups of files
+#[derive(Args)]
+#[command(
+    after_help = "Every change to a file makes one by itself.\n\nExample:\n  sudo handrail backup create /etc/ssh"
+)]
+pub struct Backup {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Back up files, and every file in folders
+    #[command(after_help = "Example:\n  sudo handrail backup create /etc/hosts /etc/ssh")]
+    Create {
+        #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+        paths: Vec<PathBuf>,
+    },
+    /// List backups, newest first
+    #[command(after_help = "Example:\n  sudo handrail backup list /etc/ssh")]
+    List {
+        /// Only those of this file, or of the files in this folder
+        #[arg(value_hint = ValueHint::AnyPath)]
+        path: Option<PathBuf>,
+    },
+    /// Put a file back, with its mode, owner, ACLs and extended attributes
+    #[command(after_help = "Example:\n  sudo handrail backup restore 3f2a9c1e")]
+    Restore {
+        /// The backup's id, or the start of it
+        id: String,
+        /// Write it here instead
+        #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
+        to: Option<PathBuf>,
+    },
+    /// Check that copies are sound, and say which originals have changed
+    #[command(
+        after_help = "Exits 3 if a copy is damaged or missing.\n\nExample:\n  sudo handrail backup verify"
+    )]
+    Verify {
+        /// The backup's id, or the start of it [default: all]
+        id: Option<String>,
+    },
+    /// Show how the original has changed since a backup
+    #[command(after_help = "Example:\n  sudo handrail backup diff 3f2a9c1e")]
+    Diff {
+        /// The backup's id, or the start of it
+        id: String,
+    },
+    /// Delete old backups, except those that a pending or interrupted change needs
+    #[command(after_help = "Example:\n  sudo handrail backup prune --older-than 30d --keep 3")]
+    Prune {
+        /// A span such as 30d, or a date
+        #[arg(long, value_name = "WHEN", value_parser = when::parse)]
+        older_than: DateTime<Utc>,
+        /// Keep this many of each file's newest, whatever their age
+        #[arg(long, value_name = "N", default_value = "0")]
+        keep: usize,
+    },
+}
+
+impl Backup {
+    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+        let folder = global.state_folder()?;
+        let stash = folder.stash();
+        if !matches!(self.action, Action::Create { .. }) {
+            out.mention_roots_journal(&folder);
+        }
+        match self.action {
+            Action::Create { paths } => {
+                chore::run(Create::of(paths), global, out, |create, is_dry_run| {
+                    report::created(create, is_dry_run, &stash.backups)
+                })
+            }
+            Action::List { path } => report::list(path, &stash.backups, out),
+            Action::Restore { id, to } => change::run(&Restore { id, to }, global, out),
+            Action::Verify { id } => report::verify(id, &stash, out),
+            Action::Diff { id } => report::diff(&id, &stash, out),
+            Action::Prune { older_than, keep } => chore::run(
+                Prune::new(older_than, keep),
+                global,
+                out,
+                |prune, is_dry_run| report::pruned(prune, is_dry_run, &stash.backups),
+            ),
+        }
+    }
+}

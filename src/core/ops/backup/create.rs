@@ -1,0 +1,126 @@
+//! Backs up files, and all the files in folders.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use walkdir::WalkDir;
+
+use crate::core::host::paths;
+use crate::core::pipeline::{Chore, Outlook};
+use crate::core::problem::Problem;
+use crate::core::store::{Backup, Journal, Slot, StateFolder};
+use crate::core::text;
+
+#[derive(Default)]
+pub struct Create {
+    named: Vec<PathBuf>,
+    pub files: IndexSet<PathBuf>,
+    pub made: Vec<Backup>,
+}
+
+impl Create {
+    pub fn of(named: Vec<PathBuf>) -> Self {
+        Self {
+            named,
+            ..Self::default()
+        }
+    }
+}
+
+fn open(resolved: &Path) -> Result<File, Problem> {
+    let file = paths::open(resolved).and_then(|file| {
+        file.ok_or_else(|| std::io::Error::new(ErrorKind::NotFound, "there is no such file"))
+    });
+    file.map_err(|error| paths::failure("back up", resolved, &error))
+}
+
+impl Chore for Create {
+    fn name(&self) -> &'static str {
+        "backup create"
+    }
+
+    fn look(&mut self, _: &Journal, state: &StateFolder) -> Result<Outlook> {
+        let own = [state.path(), state.backups().folder()].map(|folder| folder.canonicalize().ok());
+        let mut passed_over = Vec::new();
+        for named in &self.named {
+            let top =
+                paths::resolve(named).map_err(|error| paths::failure("back up", named, &error))?;
+            if !top.is_dir() {
+                self.files.insert(top);
+                continue;
+            }
+            let walk = WalkDir::new(&top)
+                .same_file_system(true)
+                .sort_by_file_name()
+                .into_iter();
+            for entry in
+                walk.filter_entry(|entry| !own.iter().flatten().any(|own| own == entry.path()))
+            {
+                let entry = entry.map_err(|error| {
+                    paths::failure(
+                        "back up",
+                        &error.path().unwrap_or(&top).to_owned(),
+                        &error.into(),
+                    )
+                })?;
+                match entry.file_type() {
+                    kind if kind.is_file() => drop(self.files.insert(entry.into_path())),
+                    kind if kind.is_dir() => {}
+                    _ => passed_over.push(text::of_path(entry.path())),
+                }
+            }
+        }
+        self.files
+            .iter()
+            .try_for_each(|file| open(file).map(drop))?;
+
+        let warning = passed_over.first().map(|first| {
+            let more = if passed_over.len() > 1 {
+                format!(" and {} more", passed_over.len() - 1)
+            } else {
+                String::new()
+            };
+            format!(
+                "links, devices and FIFOs in a folder are left out: {}{more}",
+                text::printable(first)
+            )
+        });
+        let places = text::list(
+            self.named
+                .iter()
+                .map(|path| text::printable(&text::of_path(path))),
+        );
+        Ok(Outlook {
+            has_work: !self.files.is_empty(),
+            summary: if self.files.is_empty() {
+                format!("there is no file in {places}")
+            } else {
+                format!("back up {places}")
+            },
+            warnings: warning.into_iter().collect(),
+        })
+    }
+
+    fn work(&mut self, _: &mut Journal, state: &StateFolder) -> Result<()> {
+        let backups = state.backups();
+        for path in &self.files {
+            match open(path).and_then(|file| backups.make(Slot::new(path), &file)) {
+                Ok(backup) => self.made.push(backup),
+                Err(problem) => {
+                    self.made
+                        .drain(..)
+                        .for_each(|backup| _ = backups.remove(&backup.slot));
+                    return Err(problem.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn takes_a_turn(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,135 @@
+//! Deletes old backups.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use crate::core::pipeline::{Chore, Outlook};
+use crate::core::store::{Backup, Journal, Operation, StateFolder, Tickets};
+use crate::core::text;
+
+pub struct Prune {
+    before: DateTime<Utc>,
+    /// How many of each file's newest stay, whatever their age.
+    keep: usize,
+    /// `None` until it has been looked at. A second look never adds to it.
+    chosen: Option<Vec<Backup>>,
+    /// The operations that can no longer be rolled back without those.
+    pub stranded: Vec<Operation>,
+}
+
+impl Prune {
+    pub fn new(before: DateTime<Utc>, keep: usize) -> Self {
+        Self {
+            before,
+            keep,
+            chosen: None,
+            stranded: Vec::new(),
+        }
+    }
+
+    pub fn chosen(&self) -> &[Backup] {
+        self.chosen.as_deref().unwrap_or_default()
+    }
+}
+
+/// The copies that pending, running and interrupted operations may yet restore.
+fn needed(journal: &Journal, state: &StateFolder) -> Result<HashSet<PathBuf>> {
+    let timed = Tickets::of(state)
+        .open()
+        .into_iter()
+        .map(|ticket| ticket.operation);
+    let steps = journal
+        .unsettled()?
+        .into_iter()
+        .chain(timed)
+        .flat_map(|operation| operation.attempt.steps)
+        .map(|record| record.step);
+    Ok(steps
+        .flat_map(|step| [step.inverse(), vec![step]].concat())
+        .flat_map(|step| step.backups())
+        .collect())
+}
+
+impl Chore for Prune {
+    fn name(&self) -> &'static str {
+        "backup prune"
+    }
+
+    fn look(&mut self, journal: &Journal, state: &StateFolder) -> Result<Outlook> {
+        let backups = state.backups();
+        // By name, since the same folder can be reached by other paths.
+        let name = |path: PathBuf| path.file_name().unwrap_or_default().to_owned();
+        let needed: HashSet<_> = needed(journal, state)?.into_iter().map(name).collect();
+        let confirmed: Option<HashSet<_>> = self
+            .chosen
+            .take()
+            .map(|chosen| chosen.into_iter().map(|backup| backup.slot.id).collect());
+        let (mut old, damaged) = backups.all()?;
+        let mut newer = HashMap::new();
+        old.retain(|Backup { slot, .. }| {
+            let rank = *newer
+                .entry(slot.original.clone())
+                .and_modify(|count| *count += 1)
+                .or_insert(0);
+            rank >= self.keep
+                && slot.time <= self.before
+                && confirmed.as_ref().is_none_or(|ids| ids.contains(&slot.id))
+        });
+        let (spared, chosen): (Vec<_>, Vec<_>) = old
+            .into_iter()
+            .partition(|backup| needed.contains(&name(backups.path(&backup.slot))));
+
+        let going: HashSet<_> = chosen
+            .iter()
+            .map(|backup| name(backups.path(&backup.slot)))
+            .collect();
+        self.stranded = journal.undoable_with_backups()?;
+        self.stranded.retain(|operation| {
+            operation
+                .steps_in_effect()
+                .iter()
+                .flat_map(|step| step.backups())
+                .any(|copy| going.contains(&name(copy)))
+        });
+
+        let mut warnings: Vec<_> = damaged.into_iter().map(|problem| problem.message).collect();
+        warnings.extend((!spared.is_empty()).then(|| {
+            format!(
+                "keeping {} that a pending or interrupted change needs",
+                text::count(spared.len(), "old backup")
+            )
+        }));
+        warnings.extend(self.stranded.iter().map(|operation| {
+            format!(
+                "without its backup, operation {} ({}) can no longer be rolled back",
+                operation.short_id(),
+                operation.attempt.name
+            )
+        }));
+        let summary = match chosen.len() {
+            0 => "no backup is to be pruned".into(),
+            count => format!("delete {}, for good", text::count(count, "backup")),
+        };
+        Ok(Outlook {
+            has_work: !self.chosen.insert(chosen).is_empty(),
+            summary,
+            warnings,
+        })
+    }
+
+    fn work(&mut self, _: &mut Journal, state: &StateFolder) -> Result<()> {
+        let backups = state.backups();
+        backups.sweep();
+        Ok(self
+            .chosen()
+            .iter()
+            .try_for_each(|backup| backups.remove(&backup.slot))?)
+    }
+
+    fn deletes(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,68 @@
+//! Plans putting a backup back.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::inspect::sound_version;
+use crate::core::host::paths;
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
+use crate::core::step::folder::FolderStep;
+use crate::core::store::Journal;
+use crate::core::text;
+
+pub struct Restore {
+    /// The backup's id, or the start of it.
+    pub id: String,
+    pub to: Option<PathBuf>,
+}
+
+impl Restore {
+    pub const NAME: &str = "backup restore";
+}
+
+impl Planner for Restore {
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let view = plan.view().clone();
+        let backup = view.stash.backups.find(&self.id)?;
+        let original = &backup.slot.original;
+        let (named, resolved, parents) = match &self.to {
+            Some(to) if to.as_os_str().as_encoded_bytes().ends_with(b"/") || to.is_dir() => {
+                bail!(
+                    Problem::invalid(format!("{} is a folder", to.display()))
+                        .hint("give --to the file's whole path")
+                )
+            }
+            Some(to) => (to, paths::resolve(to), &[][..]),
+            None if backup.attributes.is_some() => (
+                original,
+                paths::resolve_again(original),
+                &backup.parents[..],
+            ),
+            None => {
+                let message = format!(
+                    "backup {} was imported, so its claim to be of {} is not trusted",
+                    backup.slot.short_id(),
+                    text::quoted(&text::of_path(original))
+                );
+                bail!(Problem::invalid(message).hint("say where to restore it, with --to PATH"))
+            }
+        };
+        let path = resolved.map_err(|error| paths::failure("write", named, &error))?;
+        let version = sound_version(&backup, Option::as_ref(&*view.file(&path)?), view.stash)?;
+
+        for step in FolderStep::above(&path, parents, &view) {
+            plan.push(step)?;
+        }
+        plan.push(Step::File(FileStep::placing(&path, version, &view)?))?;
+        super::note_reloads(plan);
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! Plans installing the unit that recovers at every boot.
+
+use anyhow::Result;
+
+use crate::core::host::{boot, systemd, trust, user};
+use crate::core::pipeline::{Plan, Planner, recovery};
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
+use crate::core::step::service::Verb;
+use crate::core::store::{Journal, StateFolder};
+use crate::core::text;
+
+pub struct InstallBootUnit(pub StateFolder);
+
+impl Planner for InstallBootUnit {
+    fn name(&self) -> &'static str {
+        "recover --install"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        user::require_root("installing a boot unit")?;
+        let program = std::env::current_exe()?;
+        trust::require_root_only(&program, "program")?;
+        let unit = text::encode(&recovery::unit_text(&program, &self.0, &[]));
+        plan.push(Step::File(FileStep::writing(
+            &systemd::unit_file(boot::RECOVERY_UNIT),
+            &unit,
+            0o644,
+            plan.view(),
+        )?))?;
+        plan.push(Verb::Enable.on(boot::RECOVERY_UNIT))?;
+        Ok(())
+    }
+}

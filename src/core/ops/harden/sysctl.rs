@@ -1,0 +1,238 @@
+//! Plans setting kernel settings, now and at boot.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Result, bail};
+
+use crate::core::host::files::{self, MIB};
+use crate::core::host::{paths, sysctl, ufw, user};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
+use crate::core::step::folder::FolderStep;
+use crate::core::step::sysctl::SysctlStep;
+use crate::core::store::Journal;
+use crate::core::text::{self, quoted};
+
+const DROP_IN: &str = "/etc/sysctl.d/99-handrail.conf";
+const LONGEST_VALUE: usize = 4000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    key: String,
+    value: String,
+}
+
+impl FromStr for Setting {
+    type Err = Problem;
+
+    fn from_str(assignment: &str) -> Result<Self, Problem> {
+        let is_key = |key: &str| {
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-:@+".contains(c);
+            key.split(['.', '/'])
+                .all(|part| !part.is_empty() && part.chars().all(is_plain))
+        };
+        let is_value = |value: &str| {
+            value.len() <= LONGEST_VALUE
+                && !value.contains(|c| c != '\t' && text::is_unprintable(c))
+        };
+        let parts = assignment
+            .split_once('=')
+            .map(|(key, value)| (key.trim(), value.trim()));
+        let Some((key, value)) = parts.filter(|&(key, value)| is_key(key) && is_value(value))
+        else {
+            return Err(Problem::invalid(format!(
+                "{} is not a setting and one line of value",
+                quoted(assignment)
+            ))
+            .hint("write KEY=VALUE, as in net.ipv4.tcp_syncookies=1"));
+        };
+        let is_numbers = value
+            .split_whitespace()
+            .all(|word| word.parse::<i128>().is_ok());
+        let value = if is_numbers {
+            value.split_whitespace().collect::<Vec<_>>().join(" ")
+        } else {
+            value.replace('\t', " ")
+        };
+        // An interface's name keeps its case.
+        let is_its_own = |key: &String| sysctl::read(key).is_ok();
+        let key = Some(sysctl::normal_key(key))
+            .filter(is_its_own)
+            .unwrap_or_else(|| sysctl::normal_key(&key.to_ascii_lowercase()));
+        Ok(Self { key, value })
+    }
+}
+
+pub struct Sysctl {
+    pub settings: Vec<Setting>,
+    pub persist: bool,
+}
+
+impl Planner for Sysctl {
+    fn name(&self) -> &'static str {
+        "harden sysctl"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        for Setting { key, value } in &self.settings {
+            if self
+                .settings
+                .iter()
+                .any(|other| other.key == *key && other.value != *value)
+            {
+                bail!(
+                    Problem::invalid(format!("{key} is given two values")).hint("give one of them")
+                );
+            }
+            if plan.push(SysctlStep::setting(key, value))?.is_some() {
+                plan.require(may_write(key));
+            }
+        }
+        if self.persist {
+            self.write_drop_in(plan)?;
+            plan.safety.warnings.extend(self.overridden());
+        }
+        Ok(())
+    }
+}
+
+fn may_write(key: &str) -> Result<(), Problem> {
+    sysctl::may_write(key).map_err(|error| match error.kind() {
+        ErrorKind::PermissionDenied if !user::is_root() => {
+            user::needs_root(&format!("setting {key}"))
+        }
+        _ => Problem::failed("missing_rights", format!("{key} is read-only here")).hint(
+            "some settings are so everywhere; in a container, most can be set only on its host",
+        ),
+    })
+}
+
+impl Sysctl {
+    fn write_drop_in(&self, plan: &mut Plan) -> Result<()> {
+        let path = paths::resolve(Path::new(DROP_IN))?;
+        let present = files::read_text(&path, 4 * MIB)
+            .map_err(|error| paths::failure("read", &path, &error))?;
+        let content = text::encode(&with_settings(present.as_deref(), &self.settings));
+        for step in FolderStep::above(&path, &[], plan.view()) {
+            plan.push(step)?;
+        }
+        if plan
+            .push(Step::File(FileStep::writing(
+                &path,
+                &content,
+                0o644,
+                plan.view(),
+            )?))?
+            .is_some()
+        {
+            plan.require(user::require_root(&format!("writing {DROP_IN}")));
+        }
+        Ok(())
+    }
+
+    /// A warning for each setting that something read later at boot gives another value.
+    fn overridden(&self) -> Vec<String> {
+        let own = Path::new(DROP_IN);
+        let is_later = |path: &Path| {
+            path.file_name() > own.file_name() || !path.with_file_name("").ends_with("sysctl.d")
+        };
+        let mut later = Vec::new();
+        for path in sysctl::boot_files()
+            .into_iter()
+            .filter(|path| is_later(path))
+        {
+            let text = files::read_text(&path, 4 * MIB)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            later.extend(
+                sysctl::settings(&text).map(|setting| (path.display().to_string(), setting)),
+            );
+        }
+        later.extend(
+            ufw::sysctls()
+                .into_iter()
+                .filter(|_| ufw::is_enabled())
+                .map(|setting| ("ufw's sysctl.conf".to_owned(), setting)),
+        );
+
+        let warning = |Setting { key, value }: &Setting| {
+            let (file, last) = later.iter().rev().find_map(|(file, (other, its_value))| {
+                let mut all = sysctl::also_set(other, its_value)
+                    .into_iter()
+                    .chain([(other.clone(), its_value.clone())]);
+                Some((file, all.find(|(affected, _)| affected == key)?.1))
+            })?;
+            (last != *value).then(|| format!("{file} is read later at boot, and would override {key} with {last}; remove that line"))
+        };
+        self.settings.iter().filter_map(warning).collect()
+    }
+}
+
+/// Other lines stay as they are.
+fn with_settings(present: Option<&str>, settings: &[Setting]) -> String {
+    let mut lines: Vec<String> = present
+        .unwrap_or("# Written by: handrail harden sysctl --persist")
+        .lines()
+        .map(Into::into)
+        .collect();
+    for Setting { key, value } in settings {
+        let (wanted, mut is_there) = (format!("{key} = {value}"), false);
+        for line in &mut lines {
+            let found = sysctl::settings(line).find(|(other, _)| other == key);
+            is_there |= found.is_some();
+            if found.is_some_and(|(_, other)| other != *value) {
+                line.clone_from(&wanted);
+            }
+        }
+        lines.extend((!is_there).then_some(wanted));
+    }
+    lines.join("\n") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_is_read_in_any_of_sysctls_spellings() {
+        for text in [
+            "net.ipv4.tcp_rmem=1 2 3",
+            " net/ipv4/tcp_rmem = 1\t2  3 ",
+            "NET.IPv4.TCP_RMEM=1 2 3",
+        ] {
+            assert_eq!(
+                text.parse(),
+                Ok(Setting {
+                    key: "net.ipv4.tcp_rmem".into(),
+                    value: "1 2 3".into()
+                })
+            );
+        }
+        for bad in [
+            "",
+            "a",
+            "=1",
+            "../../etc/passwd=x",
+            "/etc/passwd=x",
+            "a..b=1",
+            "a.*=1",
+            "a b=1",
+            "a=1\nb=2",
+        ] {
+            assert!(bad.parse::<Setting>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_drop_in_keeps_its_other_lines() {
+        let settings = ["a.b=1", "c.d=2", "e.f=3"].map(|text| text.parse().unwrap());
+        let written = with_settings(Some("# mine\na/b=0\nx.y=9\n-c.d=2"), &settings);
+        assert_eq!(written, "# mine\na.b = 1\nx.y=9\n-c.d=2\ne.f = 3\n");
+        assert_eq!(with_settings(Some(&written), &settings), written);
+    }
+}

@@ -1,0 +1,97 @@
+//! Work on handrail's own store. It has no steps and no undo, but the same dry run, prompt and record.
+
+use anyhow::{Result, bail};
+
+use super::record::Record;
+use super::{Operator, Pipeline, Plan};
+use crate::core::problem::Problem;
+use crate::core::step::View;
+use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status};
+
+pub trait Chore {
+    fn name(&self) -> &'static str;
+    /// Works out what there is to do. Called again after a prompt.
+    fn look(&mut self, journal: &Journal, state: &StateFolder) -> Result<Outlook>;
+    fn work(&mut self, journal: &mut Journal, state: &StateFolder) -> Result<()>;
+
+    fn deletes(&self) -> bool {
+        false
+    }
+
+    /// Whether it has to wait for changes, and they for it.
+    fn takes_a_turn(&self) -> bool {
+        true
+    }
+}
+
+pub struct Outlook {
+    pub has_work: bool,
+    /// What it would do, or why there is nothing to.
+    pub summary: String,
+    pub warnings: Vec<String>,
+}
+
+impl Pipeline {
+    pub fn run_chore(
+        &self,
+        chore: &mut dyn Chore,
+        operator: &mut dyn Operator,
+    ) -> Result<Operation> {
+        if self.revert_after.is_some() {
+            bail!(
+                Problem::invalid(format!("{} has no undo for a timer to run", chore.name()))
+                    .hint("leave out --revert-after")
+            );
+        }
+        let mut journal = self.open_journal(operator)?;
+        if chore.deletes() && !self.yes && !self.dry_run {
+            let (operation, has_work) = self.look_at(chore, &journal)?;
+            if has_work {
+                operator.preview(&operation, true);
+                if let Err(refusal) = operator.confirm() {
+                    return record(
+                        &mut journal,
+                        operation,
+                        Event::ended(Status::Declined, Some(refusal)),
+                    );
+                }
+            }
+        }
+
+        let _turn = (chore.takes_a_turn() && !self.dry_run)
+            .then(|| self.lock(operator))
+            .transpose()?;
+        let (operation, has_work) = self.look_at(chore, &journal)?;
+        let ending = match (has_work, self.dry_run) {
+            (false, _) => Event::ended(Status::Unchanged, None),
+            (true, true) => Event::ended(Status::Previewed, None),
+            (true, false) => match chore.work(&mut journal, &self.state) {
+                Ok(()) => Event::ended(Status::Applied, None),
+                Err(error) => Event::ended(Status::Failed, Some(Problem::from(&error))),
+            },
+        };
+        record(&mut journal, operation, ending)
+    }
+
+    fn look_at(&self, chore: &mut dyn Chore, journal: &Journal) -> Result<(Operation, bool)> {
+        let (outlook, stash) = (chore.look(journal, &self.state)?, Stash::unused());
+        let mut plan = Plan::on(View::of(&self.host, &stash));
+        plan.note(outlook.summary);
+        plan.safety.warnings = outlook.warnings;
+        Ok((
+            self.operation(chore.name(), &plan, plan.safety.clone()),
+            outlook.has_work,
+        ))
+    }
+}
+
+fn record(journal: &mut Journal, operation: Operation, ending: Event) -> Result<Operation> {
+    let mut record = Record::new(journal, operation);
+    match record.end(ending) {
+        Err(error) if record.operation.status == Status::Applied => {
+            Err(error.context("this was done, but is not on record"))
+        }
+        Err(error) if record.operation.error.is_none() => Err(error),
+        _ => Ok(record.operation),
+    }
+}

@@ -1,0 +1,179 @@
+//! Takes back what was cut off, and pending changes that have lost their timer.
+
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::{TimeDelta, Utc};
+
+use super::{Pipeline, Plan, Planner, WAIT_FOR_TURN, timer};
+use crate::core::host::user::User;
+use crate::core::host::{boot, signals, systemd};
+use crate::core::step::service::Verb;
+use crate::core::step::{Step, View};
+use crate::core::store::{
+    BACKUPS_VARIABLE, Journal, Operation, Standing, StateFolder, Status, TargetLock, Tickets,
+};
+use crate::core::text;
+
+/// A timer that is this late is dead.
+const OVERDUE: TimeDelta = TimeDelta::seconds(30);
+
+/// Newest first.
+pub fn wanted_for(journal: &Journal, state: &StateFolder) -> Result<Vec<Operation>> {
+    let has_no_timer = |operation: &Operation| match Tickets::of(state).standing(&operation.id) {
+        None => true,
+        Some(Standing::Kept) => false,
+        Some(_) => operation
+            .attempt
+            .revert_at
+            .is_some_and(|at| Utc::now() > at + OVERDUE),
+    };
+    let mut wanted = Vec::new();
+    for operation in journal.unsettled()? {
+        // Read again, since a ticket also goes when its change is kept.
+        let is_abandoned = operation.status == Status::Pending
+            && has_no_timer(&operation)
+            && journal.operation(&operation.id)?.status == Status::Pending;
+        wanted
+            .extend((is_abandoned || operation.status == Status::Interrupted).then_some(operation));
+    }
+    Ok(wanted)
+}
+
+pub struct Recover(pub StateFolder);
+
+impl Recover {
+    pub const NAME: &str = "recover";
+}
+
+impl Planner for Recover {
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
+        let wanted = wanted_for(journal, &self.0)?;
+        wanted
+            .iter()
+            .for_each(|operation| journal.wait_for_programs_of(operation));
+        let Some(oldest) = wanted.last() else {
+            plan.note("no operation was cut off, and no timer is lost");
+            return Ok(());
+        };
+        let renames = journal.renames_since(&oldest.id)?;
+        for operation in &wanted {
+            if plan.undoes.contains(&operation.id) || plan.finishes.contains(&operation.id) {
+                continue;
+            }
+            let (id, name) = (operation.short_id(), &operation.attempt.name);
+            if undoes_what_must_go(operation, journal)? {
+                plan.note(format!("operation {id} ({name}) was cut off while undoing a change that can't stay, so it is finished"));
+                plan.finish(operation, &renames);
+            } else {
+                let fate = if operation.status == Status::Pending {
+                    "was never kept"
+                } else {
+                    "was cut off"
+                };
+                plan.note(format!(
+                    "operation {id} ({name}) {fate}, so it is taken back"
+                ));
+                plan.recover(operation, &renames);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Taking such an undo back would bring back a change that nobody kept.
+fn undoes_what_must_go(operation: &Operation, journal: &Journal) -> Result<bool> {
+    let targets = operation
+        .attempt
+        .undoes
+        .iter()
+        .map(|id| journal.operation(id))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(targets.iter().any(|target| {
+        matches!(target.status, Status::Interrupted | Status::Pending)
+            || target.rolled_back_by.is_some()
+    }))
+}
+
+/// Recovers with nobody there to ask. `timer` is the operation whose own boot unit is running this.
+pub fn at_boot(state: &StateFolder, timer: Option<&str>) -> Result<Option<Operation>> {
+    signals::defer();
+    let pipeline = Pipeline::unattended(state, User::invoking(), "boot".parse()?);
+    let _turn = TargetLock::take(&pipeline.host, state, WAIT_FOR_TURN, || {});
+    let (mut journal, stash, planner) = (
+        Journal::open_to_read(state)?,
+        state.stash(),
+        Recover(state.clone()),
+    );
+    let mut plan = Plan::on(View::of(&pipeline.host, &stash));
+    planner.plan(&mut plan, &journal)?;
+
+    let recovery = (!plan.undoes.is_empty())
+        .then(|| pipeline.run_regardless(planner.name(), plan, &mut journal))
+        .transpose()?;
+    // This boot was planned while they were off.
+    for record in recovery.iter().flat_map(|recovery| &recovery.attempt.steps) {
+        if let Step::Service(step) = &record.step
+            && matches!(step.verb, Verb::Enable | Verb::Unmask)
+            && systemd::is_enabled(&step.unit)
+        {
+            let _ = systemd::start_soon(&step.unit);
+        }
+    }
+    if let Some(id) = timer
+        && !journal
+            .unsettled()?
+            .iter()
+            .any(|operation| operation.id == id)
+    {
+        timer::disarm(id, state);
+    }
+    Ok(recovery)
+}
+
+/// The unit that has `program` recover at boot, with `more` arguments.
+pub fn unit_text(program: &Path, state: &StateFolder, more: &[&str]) -> String {
+    let start = [
+        text::of_path(program),
+        "--state-dir".into(),
+        text::of_path(state.path()),
+    ];
+    let command: Vec<_> = start
+        .into_iter()
+        .chain(
+            ["recover", "--at-boot"]
+                .iter()
+                .chain(more)
+                .map(|&word| word.into()),
+        )
+        .collect();
+    let backups = state.backups();
+    boot::unit_text(
+        &command,
+        (BACKUPS_VARIABLE, backups.folder()),
+        &[program, state.path(), backups.folder()],
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_packaged_unit_is_the_one_that_handrail_writes() {
+        let state = serde_json::json!({ "path": "/var/lib/handrail", "is_default": true, "backups": "/var/lib/handrail/backups" });
+        let written = unit_text(
+            Path::new("/usr/bin/handrail"),
+            &serde_json::from_value(state).unwrap(),
+            &[],
+        );
+        assert_eq!(
+            written,
+            include_str!("../../../packaging/handrail-recover.service")
+        );
+    }
+}

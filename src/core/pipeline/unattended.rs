@@ -1,0 +1,46 @@
+//! Automatic undos. No prompt, blocker, setting or journal holds one up.
+
+use anyhow::Result;
+
+use super::apply::Applier;
+use super::record::Record;
+use super::{Pipeline, Plan};
+use crate::core::host::Host;
+use crate::core::host::user::User;
+use crate::core::safety::Force;
+use crate::core::settings::SessionId;
+use crate::core::store::{Journal, Operation, StateFolder};
+
+impl Pipeline {
+    pub(super) fn unattended(state: &StateFolder, user: User, session: SessionId) -> Self {
+        Self {
+            host: Host::local(),
+            user,
+            session,
+            state: state.clone(),
+            dry_run: false,
+            yes: true,
+            strict: false,
+            force: Force::Everything,
+            protect: Vec::new(),
+            revert_after: None,
+        }
+    }
+
+    pub(super) fn run_regardless(
+        &self,
+        name: &str,
+        plan: Plan,
+        journal: &mut Journal,
+    ) -> Result<Operation> {
+        let mut record = Record::new(journal, self.operation(name, &plan, plan.safety.clone()));
+        record.clear_up_for(&plan);
+        let ending = Applier::new(&mut record, plan.before).run_regardless();
+        let recorded = record.end(ending);
+        record.release(&self.state);
+        match record.operation.error {
+            Some(error) => Err(error.into()),
+            None => recorded.map(|()| record.operation),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Turns a recorded operation into the steps that take it back.
+
+use super::Plan;
+use crate::core::problem::Problem;
+use crate::core::safety::BlockerCode;
+use crate::core::step::iptables::Edit;
+use crate::core::step::{Fit, Renames, Step, Thing};
+use crate::core::store::{Operation, Outcome};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Rollback,
+    Recovery,
+}
+
+impl Plan<'_> {
+    pub fn undo(&mut self, operation: &Operation, renames: &Renames) {
+        if !self.push_for(operation, operation.inverse(), renames, Purpose::Rollback) {
+            self.unfinished.push(operation.id.clone());
+        }
+        self.undoes.push(operation.id.clone());
+    }
+
+    /// Like [`Self::undo`], but final even if forced past a step, since other changes wait for it.
+    pub(super) fn recover(&mut self, operation: &Operation, renames: &Renames) {
+        self.push_for(operation, operation.inverse(), renames, Purpose::Recovery);
+        self.undoes.push(operation.id.clone());
+    }
+
+    /// Adds the steps that an interrupted undo didn't get to.
+    pub(super) fn finish(&mut self, undo: &Operation, renames: &Renames) {
+        let rest = undo
+            .attempt
+            .steps
+            .iter()
+            .filter(|record| !matches!(record.outcome, Outcome::Applied | Outcome::Skipped));
+        self.push_for(
+            undo,
+            rest.map(|record| record.step.clone()).collect(),
+            renames,
+            Purpose::Recovery,
+        );
+        self.undoes.extend(undo.attempt.undoes.clone());
+        self.finishes
+            .extend(undo.attempt.finishes.iter().chain([&undo.id]).cloned());
+    }
+
+    /// Says whether all of the steps could be done.
+    fn push_for(
+        &mut self,
+        operation: &Operation,
+        steps: Vec<Step>,
+        renames: &Renames,
+        purpose: Purpose,
+    ) -> bool {
+        let host = self.before.host;
+        let has_rebooted = operation.boot_id != host.boot_id();
+        let is_of_the_network = operation.things().any(|thing| thing.is_per_namespace());
+        if is_of_the_network && !has_rebooted && operation.attempt.namespace != host.namespace() {
+            let message = format!(
+                "operation {} was made in another network namespace",
+                operation.short_id()
+            );
+            let hint =
+                "roll it back from there, or use --force=other_namespace to do it to this one";
+            self.safety
+                .block(BlockerCode::OTHER_NAMESPACE, message, hint);
+        }
+        let half_done = operation
+            .step_in_doubt()
+            .map(|step| self.take_in_doubt(step, renames))
+            .unwrap_or_default();
+        let mut renames = renames.clone();
+        renames.extend(self.lost_ids.iter().map(|&id| (id, None)));
+        let has_lasting_part = steps.iter().any(|step| step.outlives_reboot());
+
+        let mut is_whole = true;
+        for step in steps.into_iter().map(|step| step.following(&renames)) {
+            let fit = step.fit(self.view());
+            // Only a file of the same operation can have brought a live setting back since.
+            let is_back = has_lasting_part
+                && matches!(fit, Fit::Needed(_))
+                && !matches!(step, Step::Service(_));
+            let fit = match fit {
+                _ if purpose == Purpose::Recovery
+                    && has_rebooted
+                    && !step.outlives_reboot()
+                    && !is_back =>
+                {
+                    Fit::InEffect(format!(
+                        "after the reboot there is no need to {}",
+                        step.describe(self.view()).summary
+                    ))
+                }
+                Fit::Drifted(fitted, _)
+                    if step.things().iter().all(|thing| half_done.contains(thing)) =>
+                {
+                    self.note(format!(
+                        "{} may have been left half changed",
+                        fitted.describe(self.view()).target
+                    ));
+                    Fit::Needed(fitted)
+                }
+                Fit::Gone(problem) => {
+                    self.safety
+                        .warnings
+                        .push(format!("skipped, since it no longer exists: {problem}"));
+                    continue;
+                }
+                fit => fit,
+            };
+            if let Err(conflict) = self.push_as(step, fit) {
+                self.block_on(conflict);
+                is_whole = false;
+            }
+        }
+        is_whole
+    }
+
+    /// Notes what a step that was cut off may have left, and gives the things that may be half changed.
+    fn take_in_doubt(&mut self, step: &Step, renames: &Renames) -> Vec<Thing> {
+        if matches!(step, Step::Iptables(step) if matches!(step.edit, Edit::Insert { .. })) {
+            self.lost_ids
+                .extend(step.clone().following(renames).rule_id());
+        }
+        self.littered
+            .extend(step.things().into_iter().filter_map(|thing| {
+                if let Thing::File(path) = thing {
+                    Some(path)
+                } else {
+                    None
+                }
+            }));
+        if step.can_be_half_done() {
+            step.things()
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn block_on(&mut self, conflict: Problem) {
+        let hint = |code: BlockerCode| {
+            format!(
+                "put that right and try again, or use --force={} to do the rest without that step",
+                code.name()
+            )
+        };
+        match conflict.code == BlockerCode::DAMAGED_BACKUP.name() {
+            true => self.safety.block(
+                BlockerCode::DAMAGED_BACKUP,
+                conflict.message,
+                hint(BlockerCode::DAMAGED_BACKUP),
+            ),
+            false => self.block_on_drift(&conflict.message, &hint(BlockerCode::DRIFT)),
+        }
+    }
+}

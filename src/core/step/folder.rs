@@ -1,0 +1,127 @@
+//! Makes a folder, or removes an empty one.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use crate::core::host::attributes::Attributes;
+use crate::core::host::{paths, writer};
+use crate::core::problem::Problem;
+use crate::core::{shell, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FolderStep {
+    /// With no link in it.
+    #[serde(with = "text::any_path")]
+    path: PathBuf,
+    attributes: Attributes,
+    makes: bool,
+}
+
+impl FolderStep {
+    /// The steps that make the folders which `file` lacks. `known` are their attributes, nearest first.
+    pub fn above(file: &Path, known: &[Attributes], view: &View) -> Vec<Step> {
+        let missing = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !view.has_folder(folder));
+        let steps = missing.enumerate().map(|(height, path)| {
+            let attributes = known
+                .get(height)
+                .cloned()
+                .unwrap_or_else(|| Attributes::for_new_file(0o755));
+            Step::Folder(Self {
+                path: path.into(),
+                attributes,
+                makes: true,
+            })
+        });
+        steps.collect::<Vec<_>>().into_iter().rev().collect()
+    }
+
+    fn shown(&self) -> String {
+        text::printable(&text::of_path(&self.path))
+    }
+}
+
+impl Kind for FolderStep {
+    fn things(&self) -> Vec<Thing> {
+        vec![Thing::File(self.path.clone())]
+    }
+
+    fn describe(&self, _: &View) -> Description {
+        let (path, Attributes { mode, uid, gid, .. }) =
+            (shell::quote(&text::of_path(&self.path)), &self.attributes);
+        let state = |exists: bool| exists.then(|| format!("folder, {}", self.attributes));
+        let (verb, command) = match self.makes {
+            true => (
+                "make",
+                format!("sudo install -d -m {mode:o} -o {uid} -g {gid} {path}"),
+            ),
+            false => ("remove", format!("sudo rmdir {path}")),
+        };
+        Description {
+            summary: format!("{verb} the folder {}", self.shown()),
+            command,
+            target: self.shown(),
+            before: state(!self.makes),
+            after: state(self.makes),
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        vec![Step::Folder(Self {
+            makes: !self.makes,
+            ..self.clone()
+        })]
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let shown = self.shown();
+        match (self.makes, view.has_folder(&self.path)) {
+            (true, true) => Fit::InEffect(format!("{shown} is already there")),
+            (false, false) => Fit::InEffect(format!("{shown} is already gone")),
+            (false, true) if !view.is_empty(&self.path) => {
+                Fit::InEffect(format!("{shown} stays, since it holds other files"))
+            }
+            (true, false)
+                if !self
+                    .path
+                    .parent()
+                    .is_some_and(|parent| view.has_folder(parent)) =>
+            {
+                Fit::Gone(Problem::invalid(format!("there is no folder for {shown}")))
+            }
+            _ => Fit::Needed(Step::Folder(self.clone())),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        view.predict_folder(&self.path, self.makes);
+    }
+
+    fn apply(&self, _: &View) -> Result<(), Problem> {
+        let (verb, done) = match self.makes {
+            true => ("make", writer::make_folder(&self.path, &self.attributes)),
+            false => ("remove", writer::remove_folder(&self.path)),
+        };
+        done.map_err(|error| paths::failure(verb, &self.path, &error))
+    }
+
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
+        self.observed(before, after)?
+            .ok_or_else(|| not_verified(self.shown()))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        Ok(
+            (before.has_folder(&self.path) != after.has_folder(&self.path))
+                .then(|| Step::Folder(self.clone())),
+        )
+    }
+
+    fn outlives_reboot(&self) -> bool {
+        true
+    }
+}
