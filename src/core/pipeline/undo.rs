@@ -68,7 +68,7 @@ impl Plan<'_> {
         }
         let half_done = operation
             .step_in_doubt()
-            .map(|step| self.take_in_doubt(step, renames))
+            .map(|step| self.take_in_doubt(step, operation, renames))
             .unwrap_or_default();
         let mut renames = renames.clone();
         renames.extend(self.lost_ids.iter().map(|&id| (id, None)));
@@ -118,10 +118,32 @@ impl Plan<'_> {
     }
 
     /// Notes what a step that was cut off may have left, and gives the things that may be half changed.
-    fn take_in_doubt(&mut self, step: &Step, renames: &Renames) -> Vec<Thing> {
-        if matches!(step, Step::Iptables(step) if matches!(step.edit, Edit::Insert { .. })) {
-            self.lost_ids
-                .extend(step.clone().following(renames).rule_id());
+    fn take_in_doubt(
+        &mut self,
+        step: &Step,
+        operation: &Operation,
+        renames: &Renames,
+    ) -> Vec<Thing> {
+        if let Step::Iptables(in_doubt) = step.clone().following(renames)
+            && let Some(rule) = in_doubt.rule()
+        {
+            match rule.entry.id {
+                Some(id) => self
+                    .lost_ids
+                    .extend(matches!(in_doubt.edit, Edit::Insert { .. }).then_some(id)),
+                // Putting it back would give it an id that the steps before it don't know.
+                None if matches!(in_doubt.edit, Edit::Delete { .. }) => {
+                    let is_its_twin = |other: &Step| matches!(other, Step::Iptables(other) if other.rule().is_some_and(|other| other.entry.rule == rule.entry.rule));
+                    self.lost_ids.extend(
+                        operation
+                            .steps_in_effect()
+                            .into_iter()
+                            .filter(is_its_twin)
+                            .filter_map(|twin| twin.following(renames).rule_id()),
+                    );
+                }
+                None => {}
+            }
         }
         self.littered
             .extend(step.things().into_iter().filter_map(|thing| {

@@ -67,7 +67,6 @@ pub fn check_access<'s>(
         match step {
             Step::Service(step) => step
                 .units()
-                .iter()
                 .for_each(|unit| access.check_service(step, unit)),
             Step::Sysctl(step) => access.check_sysctl(step.assignment(), survey),
             _ => {}

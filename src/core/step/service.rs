@@ -19,7 +19,10 @@ pub struct ServiceStep {
     /// Whether it is masked, which keeps it from starting again. Known once the step is fitted.
     #[serde(default)]
     is_masked: bool,
-    /// The units that follow this one's enablement, and that were already as the step leaves them.
+    /// The units that follow this one's enablement. Kept here, since a masked unit doesn't tell.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    followers: Vec<String>,
+    /// Those of them that were already as the step leaves them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     already_so: Vec<String>,
 }
@@ -77,6 +80,7 @@ impl Verb {
             unit: unit.into(),
             verb: self,
             is_masked: false,
+            followers: Vec::new(),
             already_so: Vec::new(),
         })
     }
@@ -107,13 +111,8 @@ fn read(unit: &str, side: &'static str, view: &View) -> Result<String, Problem> 
 
 impl ServiceStep {
     /// Its own unit, and those that systemd does the same to.
-    pub fn units(&self) -> Vec<String> {
-        let others = matches!(self.verb, Verb::Enable | Verb::Disable)
-            .then(|| systemd::also_installed(&self.unit));
-        [self.unit.clone()]
-            .into_iter()
-            .chain(others.into_iter().flatten())
-            .collect()
+    pub fn units(&self) -> impl Iterator<Item = &String> {
+        [&self.unit].into_iter().chain(&self.followers)
     }
 
     fn read(&self, view: &View) -> Result<String, Problem> {
@@ -167,9 +166,19 @@ impl ServiceStep {
                 let is_so = |other: &String| {
                     read(other, ENABLEMENT, view).is_ok_and(|state| state == verb.state())
                 };
+                let mut followers = self.followers.clone();
+                if followers.is_empty() && matches!(verb, Verb::Enable | Verb::Disable) {
+                    followers = systemd::also_installed(unit);
+                }
+                let already_so = followers
+                    .iter()
+                    .filter(|other| is_so(other))
+                    .cloned()
+                    .collect();
                 Fit::Needed(Step::Service(Self {
                     is_masked,
-                    already_so: self.units().into_iter().skip(1).filter(is_so).collect(),
+                    followers,
+                    already_so,
                     ..self.clone()
                 }))
             }
@@ -200,10 +209,14 @@ impl Kind for ServiceStep {
                 .into();
         }
         let others = self.already_so.iter().map(|other| self.verb.on(other));
-        [self.verb.opposite().on(&self.unit)]
-            .into_iter()
-            .chain(others)
-            .collect()
+        [Step::Service(Self {
+            verb: self.verb.opposite(),
+            already_so: Vec::new(),
+            ..self.clone()
+        })]
+        .into_iter()
+        .chain(others)
+        .collect()
     }
 
     fn fit(&self, view: &View) -> Fit {
@@ -212,7 +225,11 @@ impl Kind for ServiceStep {
 
     fn predict(&self, view: &mut View) {
         for unit in self.units() {
-            view.predict_value(Thing::Service(unit), self.verb.facts().1, self.verb.state());
+            view.predict_value(
+                Thing::Service(unit.clone()),
+                self.verb.facts().1,
+                self.verb.state(),
+            );
         }
     }
 
