@@ -81,7 +81,64 @@ fn measure() -> bool {
         ),
         report("peak memory", megabytes, 20.0, " MB"),
     ];
-    results.into_iter().chain(measure_traces()).all(|held| held)
+    results
+        .into_iter()
+        .chain(measure_long_journal())
+        .chain(measure_traces())
+        .all(|held| held)
+}
+
+fn measure_long_journal() -> [bool; 2] {
+    let [short, long] = [100, 100_000].map(handrail_with_journal_of);
+    let change = |handrail: &str| {
+        let taken = time(&format!("{handrail} --yes firewall add {RULE}"));
+        time(&format!("/usr/sbin/iptables -D {RULE}"));
+        taken
+    };
+    let history = |handrail: &str| time(&format!("{handrail} history --limit 20"));
+    let [changes @ .., short_history, long_history] = medians(|| {
+        [
+            change(&short),
+            change(&long),
+            history(&short),
+            history(&long),
+        ]
+    });
+    [
+        report(
+            "a change, 100,000 against 100 on record",
+            changes[1].div_duration_f64(changes[0]),
+            1.5,
+            "×",
+        ),
+        report(
+            "history, 100,000 against 100 on record",
+            long_history.div_duration_f64(short_history),
+            1.5,
+            "×",
+        ),
+    ]
+}
+
+/// One real change, and copies of its rows under other ids.
+fn handrail_with_journal_of(operations: u32) -> String {
+    let folder = format!("/srv/disk/state{operations}");
+    let handrail = format!("/usr/local/bin/handrail --state-dir {folder}");
+    time(&format!(
+        "{handrail} --yes firewall add INPUT -i copied{operations} -j DROP"
+    ));
+    let copy = format!(
+"BEGIN;
+         CREATE TEMP TABLE copies AS WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {operations})
+             SELECT n * (SELECT count(*) FROM events) AS shift, lower(hex(randomblob(18))) AS new_id FROM numbers;
+         INSERT INTO events SELECT seq + shift, new_id, kind, time, boot_id, body, hash FROM copies, events ORDER BY 1;
+         INSERT INTO operations SELECT seq + shift, new_id, shift / 30, user, time, is_change, status, NULL FROM copies, operations;
+         COMMIT;");
+    rusqlite::Connection::open(format!("{folder}/journal.db"))
+        .unwrap()
+        .execute_batch(&copy)
+        .unwrap();
+    handrail
 }
 
 /// Every rule is met: the connection is accepted by the last.

@@ -45,7 +45,7 @@ use crate::core::problem::{Exit, Problem};
   handrail --dry-run firewall add INPUT -p tcp --dport 22 -j ACCEPT
   sudo handrail rollback last
 
-Exit codes: 0 done or nothing to do, 1 failed, 2 bad input, 3 blocked, 4 not confirmed")]
+Exit codes: 0 done or nothing to do, 1 failed, 2 bad input, 3 blocked or found something, 4 not confirmed")]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -49,10 +49,11 @@ Host vm
     StrictHostKeyChecking no
     UserKnownHostsFile /dev/null
     BatchMode yes
+    KexAlgorithms curve25519-sha256
     LogLevel error
 END
 # Emulated, since a machine that is itself virtual often has a /dev/kvm that doesn't work.
 exec qemu-system-x86_64 -accel tcg -m 768M -display none -serial "file:$dir/console" \
-    -kernel "$image/kernel" -initrd "$image/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet' \
+    -kernel "$image/kernel" -initrd "$image/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off' \
     -drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
     -nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22"

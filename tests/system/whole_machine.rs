@@ -97,6 +97,8 @@ fn services_return_to_both_their_states_and_a_boot_recovers() {
         vm.run(&format!("handrail -y harden service {change}"))
             .is_blocked_with("would lock you out");
     }
+    vm.run("handrail -y --revert-after 1m harden service restart systemd-networkd")
+        .is_blocked_with("no timer");
     vm.run("handrail -y harden service stop nonsense")
         .exits(2)
         .says("not installed");

@@ -147,6 +147,16 @@ impl Access<'_> {
                 block("this host's networking, and so SSH, depends on it")
             }
             (Role::SshServer, Verb::Restart) => self.check_sshd_config(unit),
+            (Role::Network | Role::Tunnel | Role::Firewall, Verb::Restart) if self.is_remote() => {
+                let message = format!(
+                    "to restart {unit} might cut your SSH connection, and no timer can take a restart back"
+                );
+                self.safety.block(
+                    BlockerCode::LOCKOUT_UNKNOWN,
+                    message,
+                    "if you have checked its configuration, use --force=lockout_unknown",
+                );
+            }
             (Role::Network | Role::Tunnel, Verb::Start | Verb::Restart) => {
                 self.block_as_unknown(format!("to {verb} {unit} might cut SSH connections: it sets up the network, in ways that handrail can't foresee"));
             }

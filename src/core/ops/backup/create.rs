@@ -60,11 +60,8 @@ impl Chore for Create {
                 walk.filter_entry(|entry| !own.iter().flatten().any(|own| own == entry.path()))
             {
                 let entry = entry.map_err(|error| {
-                    paths::failure(
-                        "back up",
-                        &error.path().unwrap_or(&top).to_owned(),
-                        &error.into(),
-                    )
+                    let path = error.path().unwrap_or(&top).to_owned();
+                    paths::failure("back up", &path, &error.into())
                 })?;
                 match entry.file_type() {
                     kind if kind.is_file() => drop(self.files.insert(entry.into_path())),
