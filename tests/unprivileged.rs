@@ -384,7 +384,8 @@ fn verify_finds_a_record_that_was_edited_or_taken_out() {
         let intact = user.run("history verify --json").succeeds().json();
         user.run(&format!("history verify --expect {}", intact["hash"]))
             .succeeds();
-        user.run("history verify --expect 00").exits(3);
+        user.run("history verify --expect 0123456789abcdef")
+            .exits(3);
 
         rusqlite::Connection::open(user.journal())
             .unwrap()
@@ -396,4 +397,34 @@ fn verify_finds_a_record_that_was_edited_or_taken_out() {
             user.run(&format!("-n {ADD}")).succeeds();
         }
     }
+}
+
+#[test]
+fn a_journal_that_has_gone_is_not_replaced() {
+    let user = User::new();
+    user.run(&format!("-n {ADD}")).succeeds();
+    fs::remove_file(user.journal()).unwrap();
+    for command in ["status", &format!("-n {ADD}")] {
+        user.run(command).exits(1).says("it is gone");
+    }
+    assert!(!user.journal().exists());
+}
+
+#[test]
+fn a_user_restores_their_own_files_and_takes_copies_of_others() {
+    let user = User::new();
+    let made = user
+        .run("backup create /etc/passwd --json")
+        .succeeds()
+        .json();
+    let id = &made["backups"][0]["id"];
+    user.run(&format!("-y backup restore {id} --to copy"))
+        .succeeds();
+    assert_eq!(
+        fs::read(user.0.path().join("copy")).unwrap(),
+        fs::read("/etc/passwd").unwrap()
+    );
+    user.run(&format!("-y backup restore {id} --to /etc/group"))
+        .exits(1)
+        .says("needs root");
 }

@@ -104,7 +104,9 @@ impl Terminal<'_> {
 
     fn report(&self, operation: &Operation) {
         let (out, attempt) = (self.out, &operation.attempt);
-        if self.previewed.is_none() && operation.status != Status::Failed {
+        if self.previewed.is_none()
+            && (operation.status != Status::Failed || !attempt.forced.is_empty())
+        {
             self.show_findings(operation);
         }
         match operation.status {

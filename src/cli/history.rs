@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::global::Global;
 use super::output::{self, Output, local_time};
 use super::{change, json, when};
-use crate::core::problem::Exit;
+use crate::core::problem::{Exit, Problem};
 use crate::core::store::{Filter, Journal, Operation, SessionSummary, Status};
 use crate::core::text::{self, printable};
 
@@ -43,7 +43,7 @@ enum Part {
     #[command(after_help = "Exits 3 if one has.\n\nExample:\n  sudo handrail history verify")]
     Verify {
         /// A hash that an earlier verify printed, and that was kept elsewhere
-        #[arg(long, value_name = "HASH")]
+        #[arg(long, value_name = "HASH", value_parser = hash)]
         expect: Option<String>,
     },
     /// Print it all, oldest first, as JSON in the form of defense-mcp-server's changelog
@@ -97,12 +97,17 @@ impl History {
     }
 }
 
+fn hash(text: &str) -> Result<String, Problem> {
+    let hash = text.trim().to_ascii_lowercase();
+    let is_hash = (16..=64).contains(&hash.len()) && hash.chars().all(|c| c.is_ascii_hexdigit());
+    is_hash.then_some(hash).ok_or_else(|| {
+        Problem::invalid(format!("{} is not a hash", text::quoted(text)))
+            .hint("give 16 or more digits of what verify printed")
+    })
+}
+
 fn verify(journal: &Journal, expected: Option<String>, out: &Output) -> Result<Exit> {
-    let found = journal.verify(
-        expected
-            .map(|hash| hash.trim().to_ascii_lowercase())
-            .as_deref(),
-    )?;
+    let found = journal.verify(expected.as_deref())?;
     let (is_intact, head) = (found.faults.is_empty(), &found.head);
     out.result(
 || json!({ "intact": is_intact, "events": head.seq, "hash": (head.seq > 0).then_some(&head.hash), "faults": found.faults }),

@@ -186,6 +186,9 @@ fn prune_keeps_what_is_needed_and_names_what_it_strands() {
     );
     host.run("handrail -y rollback session")
         .is_blocked_with("pruned");
+    host.run("handrail -y --force rollback session")
+        .exits(1)
+        .says("none of it could be undone");
 }
 
 #[test]
@@ -215,4 +218,12 @@ fn printed_commands_do_what_handrail_does() {
             .for_each(|step| drop(host.setup(step["rollback_command"].as_str().unwrap())));
         assert_eq!(host.state("/srv"), before);
     }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_damaged_copy_does_not_count_as_one_that_is_kept() {
+    let host = TestHost::new();
+    let (sound, damaged) = (host.back_up("/etc/hosts"), host.back_up("/etc/hosts"));
+    host.setup(&format!("echo bad | tee /var/lib/handrail/backups/*{}*; handrail -y backup prune --older-than 0s --keep 1; handrail backup verify {sound}", &damaged[..8]));
 }

@@ -59,8 +59,8 @@ fn the_journal_is_one_private_file_made_on_first_use() {
         "handrail history; test ! -e /var/lib/handrail; umask 0; handrail -y {ADD}"
     ));
     assert_eq!(
-        host.setup("find /var/lib/handrail -printf '%m %f\n'"),
-        "700 handrail\n600 journal.db\n"
+        host.setup("find /var/lib/handrail -printf '%m %f\n' | sort -k2"),
+        "700 handrail\n600 journal.db\n600 journal.head\n"
     );
 }
 

@@ -132,7 +132,7 @@ fn neighbours_that_were_deleted_in_turn_come_back_in_order_whichever_is_undone_f
 #[ignore = "needs root: tests/run"]
 fn an_operation_whose_undo_was_skipped_can_still_be_rolled_back() {
     let host = TestHost::new();
-    host.setup("handrail -y firewall chain create mine; iptables -A mine -j DROP; handrail -y --force=drift rollback session");
+    host.setup("handrail -y firewall chain create mine; iptables -A mine -j DROP; handrail -y --force=drift rollback session || test $? = 1");
     host.setup("iptables -F mine; handrail -y rollback session; ! iptables -S mine");
 }
 

@@ -88,3 +88,22 @@ fn cutting_the_admin_off_is_blocked_and_cutting_containers_off_is_warned_of() {
         .succeeds()
         .says("Docker needs forwarding");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_setting_that_changes_another_goes_first_now_and_at_boot() {
+    let host = TestHost::new();
+    let redirects = "net.ipv4.conf.all.accept_redirects";
+    host.setup("sysctl net.ipv4.ip_forward=1");
+    host.run("handrail -n harden sysctl net.ipv4.ip_forward=0")
+        .says("to keep it off");
+    host.setup(&format!(
+        "handrail -y harden sysctl --persist {redirects}=0 net.ipv4.ip_forward=0"
+    ));
+    let at_boot = format!(
+        "sysctl -n {redirects}; sysctl -q net.ipv4.ip_forward=1; sysctl -qp /etc/sysctl.d/99-handrail.conf; sysctl -n {redirects}"
+    );
+    assert_eq!(host.setup(&at_boot), "0\n0\n");
+    host.run("sysctl net.ipv4.conf.eth0.forwarding=1; handrail -y rollback last")
+        .is_blocked_with("eth0.forwarding has been set");
+}

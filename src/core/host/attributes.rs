@@ -65,9 +65,11 @@ impl Attributes {
         {
             rustix::fs::fremovexattr(file, &text::encode(name)[..])?;
         }
+        // In reverse, since an ACL may take away the right to set the `user.` ones.
         for (name, value) in self
             .extended
             .iter()
+            .rev()
             .filter(|&(name, value)| present.get(name) != Some(value))
         {
             rustix::fs::fsetxattr(file, &text::encode(name)[..], value, XattrFlags::empty())?;

@@ -212,6 +212,11 @@ _ => safety.block(BlockerCode::PENDING, format!("operation {id} is still pending
             .blockers
             .iter()
             .find(|blocker| !self.force.passes(&blocker.code));
+        if blocker.is_none() && !plan.has_steps() && !plan.unfinished.is_empty() {
+            let stuck = Problem::failed("nothing_undone", "none of it could be undone")
+                .hint("put right what is named above, and try again");
+            return Some(Event::ended(Status::Failed, Some(stuck)));
+        }
         let status = match (obstacle, blocker) {
             (Some(_), _) => Status::Failed,
             (_, Some(_)) => Status::Blocked,

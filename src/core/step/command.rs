@@ -38,9 +38,19 @@ impl Kind for CommandStep {
                 .collect();
             (!parts.is_empty()).then(|| parts.join("; "))
         };
+        let backups = self.effects.iter().filter_map(|effect| {
+            if let Step::File(file) = effect {
+                file.backup_command()
+            } else {
+                None
+            }
+        });
         Description {
             summary: self.summary.clone(),
-            command: format!("sudo {}", shell::join(&self.words)),
+            command: backups
+                .chain([format!("sudo {}", shell::join(&self.words))])
+                .collect::<Vec<_>>()
+                .join(" && "),
             target: all(|effect| Some(&effect.target)).unwrap_or_default(),
             before: all(|effect| effect.before.as_deref()),
             after: all(|effect| effect.after.as_deref()),

@@ -43,7 +43,7 @@ impl SysctlStep {
     }
 
     /// `view` is the host before the step.
-    fn going(&self, from: &str, to: &str, view: &View) -> Step {
+    fn going(&self, from: &str, to: &str, view: &View) -> Self {
         let differing =
             sysctl::also_set(&self.key, from)
                 .into_iter()
@@ -51,12 +51,12 @@ impl SysctlStep {
                     let now = read(&key, view).ok().filter(|now| *now != after_undo)?;
                     Some((key, now))
                 });
-        Step::Sysctl(Self {
+        Self {
             key: self.key.clone(),
             from: Some(from.into()),
             to: to.into(),
             companions: differing.collect(),
-        })
+        }
     }
 }
 
@@ -131,10 +131,25 @@ impl Kind for SysctlStep {
                 Fit::InEffect(format!("{} is already {now}", self.key))
             }
             (Ok(now), Some(from)) if now != *from => Fit::Drifted(
-                self.going(&now, &self.to, view),
+                Step::Sysctl(self.going(&now, &self.to, view)),
                 format!("{} is {now}, and handrail left it at {from}", self.key),
             ),
-            (Ok(now), _) => Fit::Needed(self.going(&now, &self.to, view)),
+            (Ok(now), _) => {
+                let fitted = self.going(&now, &self.to, view);
+                let is_news = |companion: &&(String, String)| {
+                    self.from.is_some() && !self.companions.contains(companion)
+                };
+                match fitted.companions.iter().find(is_news).cloned() {
+                    Some((key, value)) => Fit::Drifted(
+                        Step::Sysctl(fitted),
+                        format!(
+                            "{key} has been set to {value}, and changes along with {}",
+                            self.key
+                        ),
+                    ),
+                    None => Fit::Needed(Step::Sysctl(fitted)),
+                }
+            }
         }
     }
 
@@ -154,12 +169,16 @@ impl Kind for SysctlStep {
     }
 
     fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
-        self.observed(before, after)?
-            .ok_or_else(|| not_verified(&self.key))
+        self.observed(before, after)?.ok_or_else(|| {
+            not_verified(&self.key).hint(format!(
+                "it is still {}; if that is the same value, write it so",
+                self.from.as_deref().unwrap_or_default()
+            ))
+        })
     }
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
         let (old, new) = (self.read(before)?, self.read(after)?);
-        Ok((old != new).then(|| self.going(&old, &new, before)))
+        Ok((old != new).then(|| Step::Sysctl(self.going(&old, &new, before))))
     }
 }

@@ -67,7 +67,7 @@ pub struct Verification {
 impl Journal {
     /// A recent link, kept outside the database: a chain can't show that its own end is gone.
     pub(super) fn head_path(&self) -> PathBuf {
-        self.path.with_extension("head")
+        self.path.with_extension(super::journal::HEAD)
     }
 
     fn noted_head(&self) -> Option<Link> {
@@ -100,7 +100,7 @@ impl Journal {
         }
     }
 
-    /// `expected` is a hash that the chain had at some time.
+    /// `expected` is the start of a hash that the chain had at some time.
     pub fn verify(&self, expected: Option<&str>) -> Result<Verification> {
         let noted = fs::File::open(self.head_path())
             .and_then(|file| file.lock_shared().map(|()| self.noted_head()))
@@ -121,7 +121,11 @@ impl Journal {
         }
         if let Some(hash) = expected
             && snapshot
-                .rows("SELECT 1 FROM events WHERE hash = ?", [hash], |_| Ok(()))?
+                .rows(
+                    "SELECT 1 FROM events WHERE instr(hash, ?) = 1",
+                    [hash],
+                    |_| Ok(()),
+                )?
                 .is_empty()
         {
             faults.push(format!("no event has the hash {hash}"));

@@ -17,6 +17,8 @@ use crate::core::host::{self, trust};
 use crate::core::problem::Problem;
 
 const FILE_NAME: &str = "journal.db";
+/// The extension of the file beside it that names a recent event.
+pub(super) const HEAD: &str = "head";
 const FORMAT_VERSION: i64 = 1;
 /// "HNDR", so that another program's database is never taken for a journal.
 const APPLICATION_ID: i64 = 0x484E_4452;
@@ -36,6 +38,7 @@ impl Journal {
     pub fn open(folder: &StateFolder) -> Result<Self> {
         let path = folder.path().join(FILE_NAME);
         if !path.exists() {
+            require_never_made(&path)?;
             folder
                 .create()
                 .and_then(|()| create(&path))
@@ -57,6 +60,7 @@ impl Journal {
         if exists {
             Self::connect(path)
         } else {
+            require_never_made(&path)?;
             Ok(Self {
                 path,
                 ..Self::empty()?
@@ -222,6 +226,17 @@ fn create(path: &Path) -> Result<()> {
         persisted => persisted?,
     }
     Ok(File::open(folder)?.sync_all()?)
+}
+
+fn require_never_made(path: &Path) -> Result<(), Problem> {
+    // In this order, since another handrail may be making both.
+    match path.with_extension(HEAD).exists() && !path.exists() {
+        true => Err(damaged(
+            path,
+            "it is gone, and journal.head shows that it was there",
+        )),
+        false => Ok(()),
+    }
 }
 
 fn damaged(path: &Path, cause: &str) -> Problem {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -28,6 +29,10 @@ impl Create {
             ..Self::default()
         }
     }
+}
+
+fn device(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|found| found.dev())
 }
 
 fn open(resolved: &Path) -> Result<File, Problem> {
@@ -65,7 +70,7 @@ impl Chore for Create {
                 })?;
                 match entry.file_type() {
                     kind if kind.is_file() => drop(self.files.insert(entry.into_path())),
-                    kind if kind.is_dir() => {}
+                    kind if kind.is_dir() && device(entry.path()) == device(&top) => {}
                     _ => passed_over.push(text::of_path(entry.path())),
                 }
             }
@@ -81,7 +86,7 @@ impl Chore for Create {
                 String::new()
             };
             format!(
-                "links, devices and FIFOs in a folder are left out: {}{more}",
+                "links, special files and other file systems in a folder are left out: {}{more}",
                 text::printable(first)
             )
         });

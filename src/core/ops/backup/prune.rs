@@ -69,12 +69,13 @@ impl Chore for Prune {
             .map(|chosen| chosen.into_iter().map(|backup| backup.slot.id).collect());
         let (mut old, damaged) = backups.all()?;
         let mut newer = HashMap::new();
-        old.retain(|Backup { slot, .. }| {
-            let rank = *newer
-                .entry(slot.original.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(0);
-            rank >= self.keep
+        old.retain(|Backup { slot, sha256, .. }| {
+            let kept = newer.entry(slot.original.clone()).or_insert(0);
+            let is_among_newest = *kept < self.keep;
+            // A damaged copy must not stand in for the last sound one.
+            *kept +=
+                usize::from(is_among_newest && backups.check(&backups.path(slot), sha256).is_ok());
+            !is_among_newest
                 && slot.time <= self.before
                 && confirmed.as_ref().is_none_or(|ids| ids.contains(&slot.id))
         });

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::inspect::sound_version;
-use crate::core::host::paths;
+use crate::core::host::attributes::Attributes;
+use crate::core::host::{paths, user};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
 use crate::core::step::Step;
@@ -56,7 +57,25 @@ impl Planner for Restore {
             }
         };
         let path = resolved.map_err(|error| paths::failure("write", named, &error))?;
-        let version = sound_version(&backup, Option::as_ref(&*view.file(&path)?), view.stash)?;
+        let present = view.file(&path)?;
+        let mut version = sound_version(&backup, Option::as_ref(&present), view.stash)?;
+        if self.to.is_none() && path != *original {
+            plan.safety.warnings.push(format!(
+                "{} has become a link since the backup, so this writes {}",
+                original.display(),
+                path.display()
+            ));
+        }
+        // Only root can give a file away, or give one back after an undo.
+        let (own, wanted) = (Attributes::for_new_file(0), &mut version.held.attributes);
+        if !user::is_root() && self.to.is_some() {
+            (wanted.uid, wanted.gid) = (own.uid, own.gid);
+        }
+        if wanted.uid != own.uid
+            || Option::as_ref(&present).is_some_and(|held| held.attributes.uid != own.uid)
+        {
+            plan.require(user::require_root("restoring another user's file"));
+        }
 
         for step in FolderStep::above(&path, parents, &view) {
             plan.push(step)?;

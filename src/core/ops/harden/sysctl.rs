@@ -10,14 +10,15 @@ use crate::core::host::files::{self, MIB};
 use crate::core::host::{paths, sysctl, ufw, user};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
-use crate::core::step::Step;
 use crate::core::step::file::FileStep;
 use crate::core::step::folder::FolderStep;
 use crate::core::step::sysctl::SysctlStep;
+use crate::core::step::{Fit, Step, View};
 use crate::core::store::Journal;
 use crate::core::text::{self, quoted};
 
 const DROP_IN: &str = "/etc/sysctl.d/99-handrail.conf";
+const REDIRECTS: &str = "net.ipv4.conf.all.accept_redirects";
 const LONGEST_VALUE: usize = 4000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,20 +51,30 @@ impl FromStr for Setting {
             ))
             .hint("write KEY=VALUE, as in net.ipv4.tcp_syncookies=1"));
         };
-        let is_numbers = value
+        if key.ends_with("_key") || key.ends_with("_secret") {
+            return Err(Problem::invalid(format!(
+                "{key} is a secret, which must stay out of the journal"
+            ))
+            .hint("set it with sysctl -p FILE"));
+        }
+        // Written anew, since the kernel would read 010 as octal.
+        let numbers: Result<Vec<_>, _> = value
             .split_whitespace()
-            .all(|word| word.parse::<i128>().is_ok());
-        let value = if is_numbers {
-            value.split_whitespace().collect::<Vec<_>>().join(" ")
-        } else {
-            value.replace('\t', " ")
-        };
+            .map(|word| word.parse::<i128>().map(|number| number.to_string()))
+            .collect();
+        let value = numbers.map_or_else(|_| value.replace('\t', " "), |numbers| numbers.join(" "));
         // An interface's name keeps its case.
         let is_its_own = |key: &String| sysctl::read(key).is_ok();
         let key = Some(sysctl::normal_key(key))
             .filter(is_its_own)
             .unwrap_or_else(|| sysctl::normal_key(&key.to_ascii_lowercase()));
         Ok(Self { key, value })
+    }
+}
+
+impl Setting {
+    fn changes_others(&self) -> bool {
+        !sysctl::also_set(&self.key, &self.value).is_empty()
     }
 }
 
@@ -78,7 +89,10 @@ impl Planner for Sysctl {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
-        for Setting { key, value } in &self.settings {
+        // Those that change others go first, so that the others end as they were asked to.
+        let mut settings = self.settings.clone();
+        settings.sort_by_key(|setting| !setting.changes_others());
+        for Setting { key, value } in &settings {
             if self
                 .settings
                 .iter()
@@ -92,6 +106,20 @@ impl Planner for Sysctl {
                 plan.require(may_write(key));
             }
         }
+        for Setting { key, value } in &settings {
+            if matches!(
+                SysctlStep::setting(key, value).fit(plan.view()),
+                Fit::Needed(_)
+            ) {
+                bail!(
+                    Problem::invalid(format!(
+                        "another of these settings would change {key} from {value} again"
+                    ))
+                    .hint("give only one of the two")
+                );
+            }
+        }
+        self.warn_of_redirects(plan);
         if self.persist {
             self.write_drop_in(plan)?;
             plan.safety.warnings.extend(self.overridden());
@@ -112,6 +140,23 @@ fn may_write(key: &str) -> Result<(), Problem> {
 }
 
 impl Sysctl {
+    fn warn_of_redirects(&self, plan: &mut Plan) {
+        let is_on = |view: &View| {
+            matches!(
+                SysctlStep::setting(REDIRECTS, "1").fit(view),
+                Fit::InEffect(_)
+            )
+        };
+        if !is_on(&plan.view().fresh())
+            && is_on(plan.view())
+            && self.settings.iter().all(|setting| setting.key != REDIRECTS)
+        {
+            plan.safety.warnings.push(format!(
+                "the kernel turns on {REDIRECTS} along with this; to keep it off, add {REDIRECTS}=0"
+            ));
+        }
+    }
+
     fn write_drop_in(&self, plan: &mut Plan) -> Result<()> {
         let path = paths::resolve(Path::new(DROP_IN))?;
         let present = files::read_text(&path, 4 * MIB)
@@ -180,7 +225,7 @@ fn with_settings(present: Option<&str>, settings: &[Setting]) -> String {
         .lines()
         .map(Into::into)
         .collect();
-    for Setting { key, value } in settings {
+    for setting @ Setting { key, value } in settings {
         let (wanted, mut is_there) = (format!("{key} = {value}"), false);
         for line in &mut lines {
             let found = sysctl::settings(line).find(|(other, _)| other == key);
@@ -189,7 +234,17 @@ fn with_settings(present: Option<&str>, settings: &[Setting]) -> String {
                 line.clone_from(&wanted);
             }
         }
-        lines.extend((!is_there).then_some(wanted));
+        let first_setting = lines
+            .iter()
+            .position(|line| sysctl::settings(line).next().is_some());
+        if !is_there {
+            lines.insert(
+                first_setting
+                    .filter(|_| setting.changes_others())
+                    .unwrap_or(lines.len()),
+                wanted,
+            );
+        }
     }
     lines.join("\n") + "\n"
 }
@@ -203,7 +258,7 @@ mod tests {
         for text in [
             "net.ipv4.tcp_rmem=1 2 3",
             " net/ipv4/tcp_rmem = 1\t2  3 ",
-            "NET.IPv4.TCP_RMEM=1 2 3",
+            "NET.IPv4.TCP_RMEM=01 2 3",
         ] {
             assert_eq!(
                 text.parse(),

@@ -139,13 +139,21 @@ impl FileStep {
         ))
     }
 
+    pub(super) fn backup_command(&self) -> Option<String> {
+        let from = self.from.as_ref().filter(|_| self.backup.is_some())?;
+        Some(format!(
+            "sudo install -Dm600 {}",
+            shell::join([&self.path, &from.copy].map(|path| text::of_path(path)))
+        ))
+    }
+
     /// In place, since that keeps hard links and works on a bind mount.
     fn commands(&self) -> Vec<String> {
-        let (path, mut commands) = (text::of_path(&self.path), Vec::new());
+        let (path, mut commands) = (
+            text::of_path(&self.path),
+            Vec::from_iter(self.backup_command()),
+        );
         let mut add = |words: &[&str]| commands.push(format!("sudo {}", shell::join(words)));
-        if let (Some(from), Some(_)) = (&self.from, &self.backup) {
-            add(&["install", "-Dm600", &path, &text::of_path(&from.copy)]);
-        }
         let Some(Version { held: new, copy }) = &self.to else {
             add(&["rm", &path]);
             return commands;
