@@ -46,10 +46,38 @@ fn run_in_a_throwaway_host() -> bool {
     let host = TestHost::with_disk(disk.path());
     host.setup(RULES);
     host.listen_on(5432);
-    host.shell("unset HANDRAIL_SESSION; /srv/disk/costs --inside; exit")
+    let held = host
+        .shell("unset HANDRAIL_SESSION; /srv/disk/costs --inside; exit")
         .status()
         .unwrap()
-        .success()
+        .success();
+    measure_audit() && held
+}
+
+fn measure_audit() -> bool {
+    let host = TestHost::new().with_docker();
+    host.setup(&format!(
+"echo 172.17.9.9 >red; for n in {{1..50}}; do
+             docker run -d --name c$n {} busybox sleep 1000; docker exec c$n iptables -A INPUT -s 172.17.9.9 -p tcp --dport 22 -j DROP
+         done", TestHost::WITH_TOOLS));
+    let timed = |script| {
+        let started = Instant::now();
+        host.setup(script);
+        started.elapsed()
+    };
+    let [audit, by_hand] = medians_of(5, || {
+        [
+            "handrail continuity-audit --whitelist red c{1..50}",
+            "for n in {1..50}; do docker exec c$n iptables -S; done",
+        ]
+        .map(timed)
+    });
+    report(
+        &format!("audit of 50 ({audit:.0?}), against a loop"),
+        audit.div_duration_f64(by_hand),
+        0.25,
+        "×",
+    )
 }
 
 fn measure() -> bool {
@@ -208,11 +236,18 @@ fn time(line: &str) -> Duration {
     started.elapsed()
 }
 
-fn medians<const N: usize>(mut round: impl FnMut() -> [Duration; N]) -> [Duration; N] {
-    let mut rounds: Vec<_> = (0..ROUNDS).map(|_| round()).collect();
+fn medians<const N: usize>(round: impl FnMut() -> [Duration; N]) -> [Duration; N] {
+    medians_of(ROUNDS, round)
+}
+
+fn medians_of<const N: usize>(
+    count: usize,
+    mut round: impl FnMut() -> [Duration; N],
+) -> [Duration; N] {
+    let mut rounds: Vec<_> = (0..count).map(|_| round()).collect();
     std::array::from_fn(|column| {
         rounds
-            .select_nth_unstable_by_key(ROUNDS / 2, |round| round[column])
+            .select_nth_unstable_by_key(count / 2, |round| round[column])
             .1[column]
     })
 }
@@ -220,7 +255,7 @@ fn medians<const N: usize>(mut round: impl FnMut() -> [Duration; N]) -> [Duratio
 fn report(what: &str, figure: f64, bar: f64, unit: &str) -> bool {
     let held = figure <= bar;
     println!(
-        "{what:<44}{figure:>6.1}{unit:<4} bar {bar}{unit}{}",
+        "{what:<44}{figure:>7.2}{unit:<4} bar {bar}{unit}{}",
         if held { "" } else { "  MISSED" }
     );
     held

@@ -16,8 +16,14 @@ _handrail() {
             ",$1")
                 cmd="handrail"
                 ;;
+            handrail,active-response)
+                cmd="handrail__subcmd__active__subcmd__response"
+                ;;
             handrail,backup)
                 cmd="handrail__subcmd__backup"
+                ;;
+            handrail,continuity-audit)
+                cmd="handrail__subcmd__continuity__subcmd__audit"
                 ;;
             handrail,firewall)
                 cmd="handrail__subcmd__firewall"
@@ -146,7 +152,7 @@ _handrail() {
 
     case "${cmd}" in
         handrail)
-            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help --version firewall harden backup safeguard status keep history rollback recover import revert-timer"
+            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help --version firewall harden backup continuity-audit active-response safeguard status keep history rollback recover import revert-timer"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -161,6 +167,66 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__active__subcmd__response)
+            opts="-n -y -h --whitelist --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --whitelist)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -183,7 +249,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help create list restore verify diff prune"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help create list restore verify diff prune"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -198,6 +264,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -220,7 +290,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__create)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -235,6 +305,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -257,7 +331,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__diff)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -272,6 +346,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -294,7 +372,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__list)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -309,6 +387,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -331,7 +413,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__prune)
-            opts="-n -y -h --older-than --keep --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --older-than --keep --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -357,6 +439,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -376,7 +462,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__restore)
-            opts="-n -y -h --to --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --to --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -409,6 +495,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -428,7 +518,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__backup__subcmd__verify)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -443,6 +533,108 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__continuity__subcmd__audit)
+            opts="-n -y -h --target --compose-project --label --whitelist --deep --run-dir --runs --run-id --fail-on --mode --watch --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --compose-project)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --label)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --whitelist)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --run-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --runs)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --run-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fail-on)
+                    COMPREPLY=($(compgen -W "wedge" -- "${cur}"))
+                    return 0
+                    ;;
+                --mode)
+                    COMPREPLY=($(compgen -W "purple red blue" -- "${cur}"))
+                    return 0
+                    ;;
+                --watch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -465,7 +657,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help list trace add delete policy chain save restore persist ufw nft"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help list trace add delete policy chain save restore persist ufw nft"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -480,6 +672,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -502,7 +698,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__add)
-            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --position --append --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --position --append --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -592,6 +788,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -611,7 +811,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help create delete"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help create delete"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -626,6 +826,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -648,7 +852,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain__subcmd__create)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -671,6 +875,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -693,7 +901,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__chain__subcmd__delete)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -719,6 +927,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -738,7 +950,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__delete)
-            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -p -s -d -i -o -j -n -y -h --table --ipv6 --protocol --source --destination --in-interface --out-interface --sport --dport --jump --comment --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -824,6 +1036,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -843,7 +1059,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__list)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -866,6 +1082,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -888,7 +1108,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__nft)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -903,6 +1123,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -925,7 +1149,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__persist)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -940,6 +1164,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -962,7 +1190,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__policy)
-            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-t -6 -n -y -h --table --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -988,6 +1216,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1007,7 +1239,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__restore)
-            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1022,6 +1254,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1044,7 +1280,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__save)
-            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-6 -n -y -h --ipv6 --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1059,6 +1295,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1081,7 +1321,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__trace)
-            opts="-s -d -p -i -n -y -h --src --dst --proto --dport --sport --in-interface --ruleset --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-s -d -p -i -n -y -h --src --dst --proto --dport --sport --in-interface --ruleset --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1154,6 +1394,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1173,7 +1417,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__firewall__subcmd__ufw)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1188,6 +1432,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1210,7 +1458,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__harden)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help sysctl service"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help sysctl service"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1225,6 +1473,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1247,7 +1499,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__harden__subcmd__service)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help start stop restart enable disable mask unmask"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help start stop restart enable disable mask unmask"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1262,6 +1514,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1284,7 +1540,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__harden__subcmd__sysctl)
-            opts="-n -y -h --persist --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --persist --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1299,6 +1555,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1321,7 +1581,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help show sessions verify export"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help show sessions verify export"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1347,6 +1607,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1366,7 +1630,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__export)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1389,6 +1653,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1411,7 +1679,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__sessions)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1434,6 +1702,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1456,7 +1728,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__show)
-            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1482,6 +1754,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1501,7 +1777,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__history__subcmd__verify)
-            opts="-n -y -h --expect --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --expect --limit --since --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1531,6 +1807,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1550,7 +1830,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__import)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help defense-mcp"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help defense-mcp"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1565,6 +1845,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1587,7 +1871,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__import__subcmd__defense__subcmd__mcp)
-            opts="-n -y -h --changelog --backups --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --changelog --backups --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1627,6 +1911,10 @@ _handrail() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1646,7 +1934,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__keep)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1661,6 +1949,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1683,7 +1975,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__recover)
-            opts="-n -y -h --install --at-boot --timer --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --install --at-boot --timer --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1702,6 +1994,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1724,7 +2020,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__revert__subcmd__timer)
-            opts="-n -y -h --detach --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --detach --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1739,6 +2035,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1761,7 +2061,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help operation session last"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help operation session last"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1776,6 +2076,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1798,7 +2102,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__last)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1813,6 +2117,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1835,7 +2143,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__operation)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1850,6 +2158,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1872,7 +2184,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__rollback__subcmd__session)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1887,6 +2199,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1909,7 +2225,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__safeguard)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help check"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help check"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1924,6 +2240,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1946,7 +2266,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__safeguard__subcmd__check)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1961,6 +2281,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1983,7 +2307,7 @@ _handrail() {
             return 0
             ;;
         handrail__subcmd__status)
-            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --json --session --state-dir --help"
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1998,6 +2322,10 @@ _handrail() {
                     return 0
                     ;;
                 --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_handrail_global_optspecs
-    string join \n n/dry-run no-dry-run y/yes force= strict revert-after= protect= json session= state-dir= h/help V/version
+    string join \n n/dry-run no-dry-run y/yes force= strict revert-after= protect= on= json session= state-dir= h/help V/version
 end
 
 function __fish_handrail_needs_command
@@ -27,6 +27,7 @@ end
 complete -c handrail -n "__fish_handrail_needs_command" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_needs_command" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_needs_command" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_needs_command" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -39,6 +40,8 @@ complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Prin
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List, trace and change firewall rules'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Change kernel settings and services'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make, check and restore backups of files'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "continuity-audit" -d 'Lift the bans that shut a lab\'s attack machine out altogether, and leave port bans'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "active-response" -d 'Stand in for Wazuh\'s firewall-drop, and never ban a whitelisted address'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep` or for `recover`'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "keep" -d 'Keep a change that was made with --revert-after'
@@ -50,6 +53,7 @@ complete -c handrail -n "__fish_handrail_needs_command" -f -a "revert-timer"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and not __fish_seen_subcommand_from list trace add delete policy chain save restore persist ufw nft" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -73,6 +77,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from list" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -92,6 +97,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from trace" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -114,6 +120,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from add" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -137,6 +144,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from delete" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -150,6 +158,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from policy" -s 6 -l ipv6 -d 'Use the IPv6 rules; an IPv6 address in a rule implies it'
@@ -162,6 +171,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from chain" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -175,6 +185,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from save" -s 6 -l ipv6 -d 'Save the IPv6 rules; a name that ends in .v6 implies it'
@@ -187,6 +198,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from restore" -s 6 -l ipv6 -d 'They are IPv6 rules, for a file that doesn\'t show it'
@@ -199,6 +211,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from persist" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -210,6 +223,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from ufw" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -221,6 +235,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -232,6 +247,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -245,6 +261,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l persist -d 'Also set them at every boot'
@@ -257,6 +274,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -268,6 +286,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -285,6 +304,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from create" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -296,6 +316,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from list" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -308,6 +329,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from restore" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -319,6 +341,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from verify" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -330,6 +353,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from diff" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -343,6 +367,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -351,9 +376,48 @@ complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and __fish_seen_subcommand_from prune" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l target -d 'One more target' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l compose-project -d 'The running containers of this Compose project' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l label -d 'The running containers with this label; with several, those that have all' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l whitelist -d 'The attack machines\' addresses, one a line [default: the config\'s, else Wazuh\'s]' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l run-dir -d 'Append the events to continuity-events.jsonl here' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l runs -d 'With --run-id, the same as --run-dir DIR/ID' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l run-id -d 'The run\'s folder in --runs' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l fail-on -d 'Exit 3 if one remains' -r -f -a "wedge\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l mode -d 'The exercise\'s mode; only purple is audited' -r -f -a "purple\t''
+red\t''
+blue\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l watch -d 'Audit again and again, this far apart; needs --yes' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l deep -d 'Also lift wedges: bans by subnet, set or mark, or in other chains and tables'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand continuity-audit" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l whitelist -d 'The attack machines\' addresses, one a line [default: the config\'s, else Wazuh\'s]' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand active-response" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -366,6 +430,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __f
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -377,6 +442,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and __fish_
 complete -c handrail -n "__fish_handrail_using_subcommand status" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand status" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand status" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand status" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand status" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand status" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand status" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -388,6 +454,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand status" -s h -l help -
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand keep" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand keep" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -401,6 +468,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fis
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and not __fish_seen_subcommand_from show sessions verify export" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -418,6 +486,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from show" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -431,6 +500,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from sessions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -445,6 +515,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from verify" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -458,6 +529,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_seen_subcommand_from export" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -469,6 +541,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand history; and __fish_se
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fish_seen_subcommand_from operation session last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -483,6 +556,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and not __fi
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from operation" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -494,6 +568,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from session" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -505,6 +580,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand rollback; and __fish_seen_subcommand_from last" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -517,6 +593,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand recover" -l timer -r
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand recover" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand recover" -l install -d 'Install the systemd unit that recovers at every boot'
@@ -530,6 +607,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand recover" -s h -l help 
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand import; and not __fish_seen_subcommand_from defense-mcp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -544,6 +622,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_seen_subcommand_from defense-mcp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
@@ -555,6 +634,7 @@ complete -c handrail -n "__fish_handrail_using_subcommand import; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
 complete -c handrail -n "__fish_handrail_using_subcommand revert-timer" -l detach -d 'Leave the login and wait; without this, systemd has done the waiting'

@@ -2,8 +2,10 @@
 //! verifies, and can undo.
 //!
 //! The product is the `handrail` command; scripts use its `--json` output and exit codes.
+//! A lab's orchestrator can also call [`continuity::audit`].
 
 mod cli;
+pub mod continuity;
 mod core;
 
 /// Runs the command line with this process's arguments, and returns its exit code.

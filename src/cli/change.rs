@@ -7,7 +7,7 @@ use super::global::Global;
 use super::output::{Output, time_ahead};
 use super::{json, prompt};
 use crate::core::pipeline::recovery::Recover;
-use crate::core::pipeline::{Operator, Planner};
+use crate::core::pipeline::{Operator, Pipeline, Planner};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::Safety;
 use crate::core::store::{Operation, Outcome, Status, StepRecord};
@@ -21,12 +21,7 @@ pub fn run(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Exit>
 /// Like [`run`], but leaves the JSON to the caller.
 pub fn attempt(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Operation> {
     let pipeline = global.pipeline(out)?;
-    let mut terminal = Terminal {
-        out,
-        handrail: pipeline.state.command(),
-
-        previewed: None,
-    };
+    let mut terminal = Terminal::new(&pipeline, out);
     let operation = pipeline.run(planner, &mut terminal)?;
     terminal.report(&operation);
     Ok(operation)
@@ -52,7 +47,7 @@ pub fn show_advice(safety: &Safety, out: &Output) {
         .for_each(|check| out.remark("Not checked:", Color::Yellow, check));
 }
 
-struct Terminal<'o> {
+pub struct Terminal<'o> {
     out: &'o Output,
     /// How the commands that it suggests start.
     handrail: String,
@@ -81,7 +76,15 @@ impl Operator for Terminal<'_> {
     }
 }
 
-impl Terminal<'_> {
+impl<'o> Terminal<'o> {
+    pub fn new(pipeline: &Pipeline, out: &'o Output) -> Self {
+        Self {
+            out,
+            handrail: pipeline.state.command(),
+            previewed: None,
+        }
+    }
+
     fn show_findings(&self, operation: &Operation) {
         let attempt = &operation.attempt;
         show_advice(&attempt.safety, self.out);
@@ -102,7 +105,7 @@ impl Terminal<'_> {
         }
     }
 
-    fn report(&self, operation: &Operation) {
+    pub fn report(&self, operation: &Operation) {
         let (out, attempt) = (self.out, &operation.attempt);
         if self.previewed.is_none()
             && (operation.status != Status::Failed || !attempt.forced.is_empty())
@@ -226,6 +229,12 @@ fn plan_text(heading: &str, operation: &Operation) -> String {
 
 /// What a failed undo left behind, and how to finish by hand.
 pub fn leftovers(operation: &Operation, handrail: &str) -> String {
+    if operation.groups().len() > 1 && operation.left_to_do.is_empty() {
+        return format!(
+            "\nApplied in part. To undo: {handrail} rollback operation {}",
+            operation.short_id()
+        );
+    }
     let left = operation
         .attempt
         .steps

@@ -9,13 +9,15 @@ use clap::Args;
 use super::output::Output;
 use crate::core::host::Host;
 use crate::core::host::lineage::Lineage;
+use crate::core::host::target::TargetName;
 use crate::core::host::user::User;
 use crate::core::pipeline::Pipeline;
 use crate::core::problem::Problem;
 use crate::core::safeguard::Protected;
 use crate::core::safety::{BlockerCode, Force};
 use crate::core::settings::{DryRun, SessionId};
-use crate::core::store::StateFolder;
+use crate::core::step::View;
+use crate::core::store::{Stash, StateFolder};
 use crate::core::text::quoted;
 
 #[derive(Args)]
@@ -42,6 +44,9 @@ pub struct Global {
     /// One more connection that must keep working: a client, and a port on this host
     #[arg(long, global = true, value_name = "SRC:PORT", value_delimiter = ',')]
     protect: Vec<Protected>,
+    /// Where to work: local, netns:NAME or docker:NAME [default: local]
+    #[arg(long, global = true, value_name = "TARGET")]
+    pub on: Option<TargetName>,
     /// Print one JSON object
     #[arg(long, global = true)]
     pub json: bool,
@@ -81,12 +86,20 @@ impl Global {
             strict: self.strict,
             protect: every_protected(),
             revert_after: self.revert_after,
+            on: self.on.clone().unwrap_or(TargetName::Local),
+            takes_signals: true,
             force: match self.force.clone() {
                 None => Force::Nothing,
                 Some(codes) if codes.is_empty() => Force::Everything,
                 Some(codes) => Force::Only(codes),
             },
         })
+    }
+
+    /// Has `look` read the target that `--on` names.
+    pub fn look<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let host = Host::local().reach(self.on.as_ref().unwrap_or(&TargetName::Local))?;
+        host.within(|| look(&View::of(&host, &Stash::unused())))?
     }
 
     pub fn session(&self) -> Result<SessionId> {
@@ -102,7 +115,7 @@ const DELAYS: std::ops::RangeInclusive<Duration> =
     Duration::from_secs(1)..=Duration::from_secs(30 * 24 * 3600);
 
 /// A bare number is seconds.
-fn delay(text: &str) -> Result<Duration, Problem> {
+pub fn delay(text: &str) -> Result<Duration, Problem> {
     let parsed = text
         .trim()
         .parse()

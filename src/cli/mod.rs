@@ -1,8 +1,10 @@
 //! The command line: arguments in, text or JSON out.
 
+mod active_response;
 mod backup;
 mod change;
 mod chore;
+mod continuity_audit;
 mod firewall;
 #[cfg(test)]
 mod generated;
@@ -58,6 +60,8 @@ enum Command {
     Firewall(Box<firewall::Firewall>),
     Harden(harden::Harden),
     Backup(backup::Backup),
+    ContinuityAudit(continuity_audit::ContinuityAudit),
+    ActiveResponse(active_response::ActiveResponse),
     Safeguard(safeguard::Safeguard),
     Status(status::Status),
     Keep(keep::Keep),
@@ -76,6 +80,8 @@ impl Command {
             Self::Backup(command) => command.run(global, out),
             Self::Recover(command) => command.run(global, out),
             Self::Import(command) => command.run(global, out),
+            Self::ContinuityAudit(command) => command.run(global, out),
+            Self::ActiveResponse(command) => command.run(global, out),
             Self::Safeguard(command) => command.run(out),
             Self::Status(command) => command.run(global, out),
             Self::Keep(command) => command.run(global, out),
@@ -94,7 +100,7 @@ pub fn run() -> ExitCode {
             .any(|word| word == "--json")
     };
     crate::core::store::show_progress_with(progress::bar);
-    let parsed = Cli::try_parse();
+    let parsed = Cli::try_parse_from(active_response::arguments());
     let out = Output::new(
         parsed
             .as_ref()

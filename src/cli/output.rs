@@ -1,6 +1,6 @@
 //! Everything that reaches the terminal goes through here, and is escaped on the way.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt::Write as _;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
@@ -15,6 +15,8 @@ use crate::core::text::{is_unprintable, printable};
 
 pub struct Output {
     json: bool,
+    /// Whether each JSON object is one line.
+    is_a_stream: Cell<bool>,
     /// The first failure to write a result, other than a closed pipe.
     write_error: OnceCell<io::Error>,
 }
@@ -23,8 +25,13 @@ impl Output {
     pub fn new(json: bool) -> Self {
         Self {
             json,
+            is_a_stream: Cell::new(false),
             write_error: OnceCell::new(),
         }
+    }
+
+    pub fn start_stream(&self) {
+        self.is_a_stream.set(true);
     }
 
     pub fn is_json(&self) -> bool {
@@ -42,7 +49,11 @@ impl Output {
 
     /// For a result that is JSON with or without `--json`.
     pub fn json(&self, value: &Value) {
-        self.write(&json_text(value));
+        self.write(&escaped_json(&if self.is_a_stream.get() {
+            value.to_string()
+        } else {
+            format!("{value:#}")
+        }));
     }
 
     /// Like [`Self::result`], for text that is kept byte for byte unless a terminal would see it.
@@ -150,9 +161,9 @@ fn escaped(text: &str) -> String {
 }
 
 /// JSON allows some characters bare that a terminal would act on.
-fn json_text(value: &Value) -> String {
+fn escaped_json(json: &str) -> String {
     let mut text = String::new();
-    for c in format!("{value:#}").chars() {
+    for c in json.chars() {
         if c != '\n' && is_unprintable(c) {
             c.encode_utf16(&mut [0; 2])
                 .iter()

@@ -1,4 +1,4 @@
-//! The progress bar for big files. indicatif draws it only on a terminal.
+//! Progress bars. indicatif draws them only on a terminal.
 
 use std::path::Path;
 
@@ -16,5 +16,15 @@ pub fn bar(file: &Path, size: u64) -> Meter {
         .with_style(style)
         .with_message(name)
         .with_finish(ProgressFinish::AndClear);
+    Box::new(move |done| bar.set_position(done))
+}
+
+pub fn targets(count: usize) -> Meter {
+    let style = ProgressStyle::with_template("Auditing {wide_bar} {pos}/{len}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(count as u64)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    bar.tick();
     Box::new(move |done| bar.set_position(done))
 }

@@ -50,6 +50,18 @@ impl Safety {
         merge(&mut self.unchecked, other.unchecked);
     }
 
+    /// Says of each finding which target it is on.
+    pub fn on(mut self, target: impl std::fmt::Display) -> Self {
+        let messages = self.blockers.iter_mut().map(|blocker| &mut blocker.message);
+        for finding in messages
+            .chain(&mut self.warnings)
+            .chain(&mut self.unchecked)
+        {
+            *finding = format!("on {target}, {finding}");
+        }
+        self
+    }
+
     /// Whether it holds nothing that `earlier` didn't.
     pub fn is_within(&self, earlier: &Self) -> bool {
         let mut both = earlier.clone();

@@ -88,6 +88,9 @@ impl TestHost {
         self
     }
 
+    /// The options of `docker run` that give a container the host's iptables, and the right to use it.
+    pub const WITH_TOOLS: &str = "--cap-add NET_ADMIN -v /usr:/usr:ro -v /lib:/lib:ro -v /lib64:/lib64:ro -v /etc/alternatives:/etc/alternatives:ro";
+
     /// Root's shell, in a session that all such shells share.
     pub fn shell(&self, script: &str) -> Command {
         let mut command = Command::new("env");

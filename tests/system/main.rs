@@ -1,6 +1,8 @@
 //! handrail against the real kernel and real programs, each test in a throwaway host of its own.
 
+mod active_response;
 mod backups;
+mod continuity;
 mod crashes;
 mod failures;
 mod file_writes;
@@ -9,6 +11,7 @@ mod format;
 mod impact;
 mod import;
 mod journal;
+mod lab;
 mod lockout;
 mod printed_commands;
 mod prompt;
@@ -25,4 +28,5 @@ mod trace;
 mod trace_generated;
 mod ufw;
 mod undo;
+mod wedges;
 mod whole_machine;

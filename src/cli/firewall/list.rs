@@ -5,14 +5,13 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::flags::TableArgs;
+use crate::cli::global::Global;
 use crate::cli::output::Output;
-use crate::core::host::Host;
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{Chain, ChainName};
 use crate::core::problem::Exit;
-use crate::core::step::View;
+
 use crate::core::step::iptables::ChainPath;
-use crate::core::store::Stash;
 
 /// Show a table's rules, with their numbers
 #[derive(Args)]
@@ -27,10 +26,12 @@ pub struct List {
 }
 
 impl List {
-    pub fn run(self, out: &Output) -> Result<Exit> {
-        let (host, table) = (Host::local(), self.table.table);
-        let tool = host.default_tool(Family::v6_if(self.table.ipv6));
-        let dump = View::of(&host, &Stash::unused()).iptables_with(tool, table)?;
+    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+        let table = self.table.table;
+        let (tool, dump) = global.look(|view| {
+            let tool = view.host.default_tool(Family::v6_if(self.table.ipv6));
+            Ok((tool, view.iptables_with(tool, table)?))
+        })?;
         let mut chains = dump.chains(table);
         if let Some(chain) = self.chain {
             chains.retain(|(name, _)| *name == chain.as_str());

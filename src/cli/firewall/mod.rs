@@ -51,8 +51,8 @@ impl Firewall {
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         let change = |planner: &dyn Planner| change::run(planner, global, out);
         match self.action {
-            Action::List(list) => list.run(out),
-            Action::Trace(trace) => trace.run(out),
+            Action::List(list) => list.run(global, out),
+            Action::Trace(trace) => trace.run(global, out),
             Action::Add(add) => change(&add.change()?),
             Action::Delete(delete) => change(&delete.change()?),
             Action::Policy(policy) => change(&policy.change()?),

@@ -9,12 +9,10 @@ use serde_json::json;
 use crate::cli::change;
 use crate::cli::global::Global;
 use crate::cli::output::Output;
-use crate::core::host::Host;
+
 use crate::core::netfilter::Family;
 use crate::core::ops::firewall::{self, SavedRules};
 use crate::core::problem::Exit;
-use crate::core::step::View;
-use crate::core::store::Stash;
 
 /// Save iptables' live rules to a file, or print them
 #[derive(Args)]
@@ -42,7 +40,7 @@ impl Save {
         if let Some(file) = file {
             return change::run(&firewall::Save { file, family }, global, out);
         }
-        let saved = SavedRules::of(&View::of(&Host::local(), &Stash::unused()), family)?;
+        let saved = global.look(|view| Ok(SavedRules::of(view, family)?))?;
         saved
             .left_out
             .iter()

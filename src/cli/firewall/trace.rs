@@ -7,14 +7,14 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use crate::cli::global::Global;
 use crate::cli::output::Output;
-use crate::core::host::{Host, files};
+use crate::core::host::files;
 use crate::core::netfilter::trace::{Connection, Verdict};
 use crate::core::netfilter::{numbers, ports};
 use crate::core::ops::firewall::trace::{Answer, Met, Question};
 use crate::core::problem::{Exit, Problem};
-use crate::core::step::View;
-use crate::core::store::Stash;
+
 use crate::core::text::{self, quoted};
 
 /// Say whether a new connection works, and show the rules that it meets
@@ -76,7 +76,7 @@ fn interface(text: &str) -> Result<String, Problem> {
 }
 
 impl Trace {
-    pub fn run(self, out: &Output) -> Result<Exit> {
+    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         let services = files::services();
         let port = |text: &str| ports::single(text, numbers::transport_name(self.proto), &services);
         let question = Question {
@@ -93,7 +93,7 @@ impl Trace {
             interface: self.in_interface,
             ruleset: self.ruleset,
         };
-        let answer = question.answer(&View::of(&Host::local(), &Stash::unused()))?;
+        let answer = global.look(|view| question.answer(view))?;
         answer.notes.iter().for_each(|note| out.note(note));
         out.result(
             || json!(answer),

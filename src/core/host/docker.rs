@@ -5,11 +5,16 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
+use ipnet::IpNet;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::files::MIB;
+use super::program::{Program, TARGETS_TIME_LIMIT};
+use super::target;
 use super::user::User;
+use crate::core::problem::Problem;
 use crate::core::text;
 
 const LONGEST_ANSWER: u64 = 64 * MIB;
@@ -18,6 +23,8 @@ const LONGEST_ANSWER: u64 = 64 * MIB;
 #[serde(rename_all = "PascalCase")]
 pub struct Container {
     names: Vec<String>,
+    #[serde(default)]
+    labels: Value,
     #[serde(default)]
     pub ports: Option<Vec<Port>>,
 }
@@ -59,11 +66,17 @@ pub fn socket(user: &User) -> Option<PathBuf> {
 }
 
 pub fn running_containers(socket: &Path, patience: Duration) -> Result<Vec<Container>> {
+    let body = ask(socket, "/containers/json", patience)?.unwrap_or_default();
+    serde_json::from_str(&body).context("the daemon's answer is not a list of containers")
+}
+
+/// `None` if the daemon has no such thing.
+fn ask(socket: &Path, path: &str, patience: Duration) -> Result<Option<String>> {
     let mut daemon = UnixStream::connect(socket)
         .with_context(|| format!("can't connect to {}", socket.display()))?;
     daemon.set_read_timeout(Some(patience))?;
     // HTTP/1.0, so that the answer is not chunked and ends with the connection.
-    daemon.write_all(b"GET /containers/json HTTP/1.0\r\nHost: docker\r\n\r\n")?;
+    daemon.write_all(format!("GET {path} HTTP/1.0\r\nHost: docker\r\n\r\n").as_bytes())?;
     let mut answer = String::new();
     daemon
         .take(LONGEST_ANSWER)
@@ -73,10 +86,147 @@ pub fn running_containers(socket: &Path, patience: Duration) -> Result<Vec<Conta
         .split_once("\r\n\r\n")
         .context("the daemon's answer is not HTTP")?;
     let status = head.lines().next().unwrap_or_default();
-    ensure!(
-        status.split(' ').nth(1) == Some("200"),
-        "the daemon answered {}",
-        text::quoted(status)
-    );
-    serde_json::from_str(body).context("the daemon's answer is not a list of containers")
+    match status.split(' ').nth(1) {
+        Some("200") => Ok(Some(body.into())),
+        Some("404") => Ok(None),
+        _ => bail!("the daemon answered {}", text::quoted(status)),
+    }
+}
+
+/// The socket that the docker command would use. `None` if only that command can find the daemon.
+fn chosen_socket() -> Option<PathBuf> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    match variable("DOCKER_HOST") {
+        Some(address) => address.strip_prefix("unix://").map(Into::into),
+        None => socket(&User::invoking()).filter(|_| variable("DOCKER_CONTEXT").is_none()),
+    }
+}
+
+fn unreachable(cause: impl std::fmt::Display) -> Problem {
+    Problem::failed("docker_unreachable", format!("can't ask Docker: {cause:#}"))
+        .hint("check that its daemon runs, and that you are root or in the docker group")
+}
+
+/// One container, in full.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Details {
+    pub id: String,
+    name: String,
+    pub state: State,
+    pub host_config: HostConfig,
+    network_settings: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct State {
+    pub running: bool,
+    pub pid: i32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct HostConfig {
+    pub network_mode: String,
+}
+
+impl Details {
+    pub fn name(&self) -> &str {
+        self.name.trim_start_matches('/')
+    }
+
+    pub fn addresses(&self) -> Vec<IpNet> {
+        let networks = self.network_settings["Networks"]
+            .as_object()
+            .into_iter()
+            .flat_map(|networks| networks.values());
+        let written = networks.flat_map(|network| {
+            [
+                ("IPAddress", "IPPrefixLen"),
+                ("GlobalIPv6Address", "GlobalIPv6PrefixLen"),
+            ]
+            .map(|(address, length)| {
+                format!(
+                    "{}/{}",
+                    network[address].as_str().unwrap_or_default(),
+                    network[length]
+                )
+            })
+        });
+        written.filter_map(|net| net.parse().ok()).collect()
+    }
+}
+
+/// Whether the daemon that says a container has this pid shares our processes.
+pub fn is_on_this_host(pid: i32) -> bool {
+    chosen_socket().is_some()
+        && !Path::new("/.dockerenv").exists()
+        && Path::new(&format!("/proc/{pid}")).exists()
+}
+
+/// By its name, or by 12 or more digits of its id: Docker would take `db` for the start of an id too.
+pub fn inspect(name: &str) -> Result<Details, Problem> {
+    let answer = match chosen_socket() {
+        Some(socket) => ask(
+            &socket,
+            &format!("/containers/{name}/json"),
+            TARGETS_TIME_LIMIT,
+        )
+        .map_err(unreachable)?,
+        None => match Program::docker()?.run([
+            "container",
+            "inspect",
+            "--format",
+            "{{json .}}",
+            name,
+        ])? {
+            finished if finished.status.success() => Some(finished.stdout),
+            finished if finished.stderr.contains("No such") => None,
+            finished => return Err(unreachable(finished.complaint())),
+        },
+    };
+    let found: Option<Details> = answer
+        .map(|text| serde_json::from_str(&text))
+        .transpose()
+        .map_err(unreachable)?;
+    found
+        .filter(|found| found.name() == name || name.len() >= 12)
+        .ok_or_else(|| {
+            target::gone(
+                format!("there is no container {name}"),
+                "to see them: docker ps",
+            )
+        })
+}
+
+/// The names of the running containers that have all of the labels, each `KEY` or `KEY=VALUE`.
+pub fn labelled(labels: &[String]) -> Result<Vec<String>, Problem> {
+    let Some(socket) = chosen_socket() else {
+        let filters = labels.iter().map(|label| format!("--filter=label={label}"));
+        let names = Program::docker()?.output(
+            ["ps".into(), "--format={{.Names}}".into()]
+                .into_iter()
+                .chain(filters),
+        )?;
+        return Ok(names
+            .lines()
+            .filter_map(|names| names.split(',').find(|name| !name.contains('/')))
+            .map(Into::into)
+            .collect());
+    };
+    let has = |container: &Container, label: &str| {
+        let (key, wanted) = label
+            .split_once('=')
+            .map_or((label, None), |(key, value)| (key, Some(value)));
+        container.labels[key]
+            .as_str()
+            .is_some_and(|value| wanted.is_none_or(|wanted| wanted == value))
+    };
+    let all = running_containers(&socket, TARGETS_TIME_LIMIT).map_err(unreachable)?;
+    Ok(all
+        .iter()
+        .filter(|container| labels.iter().all(|label| has(container, label)))
+        .map(|container| container.name().into())
+        .collect())
 }

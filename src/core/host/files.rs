@@ -52,8 +52,12 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<String> {
 
 /// A file that the user named, which has to be there. A pipe or /dev/stdin will do.
 pub fn read_named(path: &Path) -> Result<String, Problem> {
+    read_named_up_to(path, LARGEST_RULE_SET)
+}
+
+pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem> {
     File::open(path)
-        .and_then(|file| read_open(file, LARGEST_RULE_SET))
+        .and_then(|file| read_open(file, most_bytes))
         .map_err(|error| {
             Problem::invalid(format!("can't read {}: {error}", path.display()))
                 .hint("check the path, and that you may read it")

@@ -108,6 +108,12 @@ impl Host {
 
     /// Whether the legacy back end has any table loaded.
     pub fn has_legacy_tables(&self, family: Family) -> bool {
+        if self.is_behind_exec() {
+            return self.has_iptables(Tool {
+                family,
+                backend: Backend::Legacy,
+            });
+        }
         let list = if family == Family::V4 {
             "ip_tables_names"
         } else {
@@ -217,7 +223,7 @@ fn backend_of(program: &Program) -> Backend {
         Some("xtables-nft-multi") => true,
         Some("xtables-legacy-multi" | "xtables-multi") => false,
         _ => program
-            .output(["--version"])
+            .version()
             .is_ok_and(|version| version.contains("nf_tables")),
     };
     if is_nft {

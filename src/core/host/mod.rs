@@ -21,12 +21,14 @@ pub mod sockets;
 pub mod ssh;
 pub mod sysctl;
 pub mod systemd;
+pub mod target;
 pub mod trust;
 pub mod ufw;
 pub mod user;
 pub mod writer;
 
 use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
 
 use rustix::thread::CapabilitySet;
 
@@ -37,13 +39,15 @@ use crate::core::problem::Problem;
 pub struct Host {
     boot_id: String,
     namespace: u64,
+    away: Option<Arc<target::Away>>,
 }
 
 impl Host {
     pub fn local() -> Self {
         Self {
             boot_id: boot_id(),
-            namespace: std::fs::metadata("/proc/self/ns/net")
+            away: None,
+            namespace: std::fs::metadata("/proc/thread-self/ns/net")
                 .map_or(0, |namespace| namespace.ino()),
         }
     }
@@ -59,7 +63,9 @@ impl Host {
 
     pub fn require_network_rights(&self) -> Result<(), Problem> {
         let capabilities = rustix::thread::capabilities(None);
-        match capabilities.is_ok_and(|sets| sets.effective.contains(CapabilitySet::NET_ADMIN)) {
+        match self.is_behind_exec()
+            || capabilities.is_ok_and(|sets| sets.effective.contains(CapabilitySet::NET_ADMIN))
+        {
             true => Ok(()),
             false => Err(missing_network_rights()),
         }
@@ -72,11 +78,11 @@ pub fn boot_id() -> String {
 
 fn missing_network_rights() -> Problem {
     let (needed, hint) = match user::is_root() {
-        true => (
+        is_root if is_root || target::exec_container().is_some() => (
             "the NET_ADMIN capability",
             "in a container, start it with --cap-add NET_ADMIN",
         ),
-        false => ("root", "run the same command with sudo"),
+        _ => ("root", "run the same command with sudo"),
     };
     Problem::failed(
         "missing_rights",

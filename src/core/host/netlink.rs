@@ -44,6 +44,9 @@ impl Request {
     }
 
     fn exchange(&self, flags: u16, mut each: impl FnMut(&[u8])) -> io::Result<()> {
+        if super::target::exec_container().is_some() {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
         let mut header = NetlinkHeader::default();
         header.length = u32::try_from(size_of::<nix::libc::nlmsghdr>() + self.payload.len())
             .map_err(io::Error::other)?;

@@ -71,6 +71,9 @@ impl Host {
     }
 
     pub fn name_servers(&self) -> Vec<IpAddr> {
+        if self.target().is_some() {
+            return Vec::new();
+        }
         // The second lists the real servers behind systemd-resolved's stub.
         let texts = ["/etc/resolv.conf", "/run/systemd/resolve/resolv.conf"]
             .map(|path| files::read_text(Path::new(path), MIB).ok().flatten());

@@ -7,7 +7,7 @@ use super::netlink::{self, Request, attribute, attributes, number, string};
 use super::program::Program;
 use super::{Host, missing_network_rights};
 use crate::core::netfilter::Family;
-use crate::core::netfilter::iptables::Backend;
+use crate::core::netfilter::iptables::{Backend, Tool};
 use crate::core::netfilter::nft::{Listing, TableName};
 use crate::core::netfilter::ruleset::Hook;
 use crate::core::problem::Problem;
@@ -171,6 +171,9 @@ impl Host {
     /// Which tables there are.
     pub fn nftables_outline(&self) -> Result<Outline, Problem> {
         self.require_network_rights()?;
+        if self.is_behind_exec() {
+            return self.outline_from_programs();
+        }
         match (0..2).find_map(|_| outline().ok()).map_or_else(outline, Ok) {
             Ok(outline) => Ok(outline),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -190,6 +193,41 @@ impl Host {
                 format!("can't list the nftables tables: {error}"),
             )),
         }
+    }
+
+    fn outline_from_programs(&self) -> Result<Outline, Problem> {
+        let mut outline = Outline::new();
+        if self.has_nft() {
+            outline.extend(self.read_nftables(&Outline::new())?.0.into_iter().map(
+                |(name, table)| {
+                    (
+                        name,
+                        TableOutline {
+                            is_dormant: table.is_dormant == Some(true),
+                            ..Default::default()
+                        },
+                    )
+                },
+            ));
+            return Ok(outline);
+        }
+        for tool in Family::ALL
+            .map(|family| Tool {
+                family,
+                backend: Backend::Nft,
+            })
+            .into_iter()
+            .filter(|&tool| self.has_iptables(tool))
+        {
+            let dump = self.read_iptables(tool)?;
+            outline.extend(dump.tables.keys().chain(&dump.foreign).map(|&table| {
+                (
+                    TableName::of_iptables(tool.family, table),
+                    TableOutline::default(),
+                )
+            }));
+        }
+        Ok(outline)
     }
 
     /// nft's listing, with what its JSON leaves out or gets wrong taken from `outline`.

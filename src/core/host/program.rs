@@ -1,5 +1,6 @@
 //! Runs other programs: by argv, from a fixed path, in the C locale, with a time limit.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
@@ -7,21 +8,26 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
+use super::target;
 use crate::core::problem::Problem;
 use crate::core::text;
 
 const SEARCH_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
+pub const TARGETS_TIME_LIMIT: Duration = Duration::from_secs(10);
+
 /// The package for each program whose name starts so.
 const PACKAGES: &[(&str, &str)] = &[
     ("iptables", "iptables"),
     ("ip6tables", "iptables"),
     ("nft", "nftables"),
+    ("docker", "docker.io"),
     ("systemctl", "systemd"),
     ("systemd", "systemd"),
 ];
@@ -29,7 +35,15 @@ const PACKAGES: &[(&str, &str)] = &[
 pub struct Program {
     name: String,
     path: PathBuf,
+    /// For one in a container, the words that make docker run it.
+    exec: Vec<String>,
+    environment: Vec<(OsString, OsString)>,
+    time_limit: Duration,
 }
+
+/// What each container's program says to `--version`, or why it can't be run. Asking is slow.
+type Versions = BTreeMap<(String, String), Result<String, Problem>>;
+static VERSIONS: Mutex<Versions> = Mutex::new(BTreeMap::new());
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -58,11 +72,90 @@ impl Finished {
 }
 
 impl Program {
+    /// The host's own program, unless this thread reaches its target only by `docker exec`.
     pub fn find(name: &str) -> Result<Self, Problem> {
+        let Some(container) = target::exec_container() else {
+            return Self::on_this_host(name);
+        };
+        let exec = [
+            "exec",
+            "-u",
+            "0",
+            "-e",
+            "LC_ALL=C",
+            "-e",
+            &format!("PATH={SEARCH_PATH}"),
+            &container,
+            name,
+        ]
+        .map(String::from);
+        let program = Self {
+            name: name.into(),
+            exec: exec.into(),
+            ..Self::docker()?
+        };
+        program.version()?;
+        Ok(program)
+    }
+
+    /// With the settings by which it finds its daemon.
+    pub fn docker() -> Result<Self, Problem> {
+        let is_its = |name: &OsString| {
+            name == "HOME"
+                || name == "SSH_AUTH_SOCK"
+                || name.as_encoded_bytes().starts_with(b"DOCKER_")
+        };
+        let environment = std::env::vars_os()
+            .filter(|(name, _)| is_its(name))
+            .collect();
+        Ok(Self {
+            environment,
+            time_limit: TARGETS_TIME_LIMIT,
+            ..Self::on_this_host("docker")?
+        })
+    }
+
+    pub fn version(&self) -> Result<String, Problem> {
+        let Some(container) = target::exec_container() else {
+            return self.output(["--version"]);
+        };
+        let (key, versions) = ((container, self.name.clone()), || {
+            VERSIONS.lock().unwrap_or_else(PoisonError::into_inner)
+        });
+        if let Some(known) = versions().get(&key) {
+            return known.clone();
+        }
+        let finished = self.run(["--version"])?;
+        let version = match finished.status.code() {
+            Some(126 | 127) => Err(Problem::failed(
+                "missing_program",
+                format!("the container has no {}", self.name),
+            )
+            .hint("as root on the Docker host, handrail needs none in it")),
+            _ if finished.stderr.contains("daemon") => {
+                return Err(Problem::failed(
+                    "program_failed",
+                    format!("docker exec failed: {}", finished.complaint()),
+                ));
+            }
+            _ => Ok(finished.stdout),
+        };
+        versions().insert(key, version.clone());
+        version
+    }
+
+    fn on_this_host(name: &str) -> Result<Self, Problem> {
         match which::which_in(name, Some(SEARCH_PATH), "/") {
             Ok(path) => Ok(Self {
                 name: name.into(),
                 path,
+                exec: Vec::new(),
+                environment: Vec::new(),
+                time_limit: if target::is_away() {
+                    TARGETS_TIME_LIMIT
+                } else {
+                    TIME_LIMIT
+                },
             }),
             Err(_) => {
                 let known = PACKAGES.iter().find(|(prefix, _)| name.starts_with(prefix));
@@ -87,12 +180,14 @@ impl Program {
     ) -> Result<Finished, Problem> {
         let mut command = Command::new(&self.path);
         command
+            .args(&self.exec)
             .args(
                 args.into_iter()
                     .map(|arg| OsString::from_vec(text::encode(arg.as_ref()))),
             )
             .env_clear()
             .envs([("PATH", SEARCH_PATH), ("LC_ALL", "C")])
+            .envs(self.environment.clone())
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -105,7 +200,7 @@ impl Program {
             )
         };
         let mut child = command.spawn().map_err(failed)?;
-        finish(&mut child, Instant::now() + TIME_LIMIT).map_err(|error| {
+        finish(&mut child, self.time_limit).map_err(|error| {
             let group = rustix::process::Pid::from_child(&child);
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
             let _ = child.wait();
@@ -129,12 +224,13 @@ impl Program {
     }
 }
 
-fn finish(child: &mut Child, deadline: Instant) -> io::Result<Finished> {
+fn finish(child: &mut Child, time_limit: Duration) -> io::Result<Finished> {
+    let deadline = Instant::now() + time_limit;
     let time_left = || {
         let late = || {
             io::Error::other(format!(
                 "it was still running after {} s",
-                TIME_LIMIT.as_secs()
+                time_limit.as_secs()
             ))
         };
         deadline

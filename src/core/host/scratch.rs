@@ -14,6 +14,9 @@ pub const UNAVAILABLE: &str = "no_scratch_namespace";
 
 /// Runs `work`, and every program that it starts, in a new and empty network namespace.
 pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Problem> {
+    if super::target::exec_container().is_some() {
+        return Err(unavailable("the container is reached by docker exec"));
+    }
     std::thread::scope(|scope| {
         let thread = scope.spawn(|| {
             unshare(CloneFlags::CLONE_NEWNET)
@@ -64,6 +67,9 @@ impl Host {
     }
 
     pub fn load(&self, loader: Loader, script: &str) -> Result<(), Problem> {
+        if self.is_behind_exec() {
+            return Err(unavailable("the container is reached by docker exec"));
+        }
         let failed =
             |error| Problem::failed("failed", format!("can't write a temporary file: {error}"));
         let mut file = tempfile::NamedTempFile::new().map_err(failed)?;

@@ -9,6 +9,7 @@ pub mod ports;
 pub mod ruleset;
 pub mod snapshot;
 pub mod trace;
+pub mod wedge;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

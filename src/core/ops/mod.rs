@@ -2,6 +2,7 @@
 
 pub mod backup;
 pub mod boot_unit;
+pub mod continuity;
 pub mod firewall;
 pub mod harden;
 pub mod import;

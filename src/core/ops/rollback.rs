@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::backup;
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::settings::SessionId;
 use crate::core::store::{Journal, Operation, Status};
@@ -25,6 +25,10 @@ impl Planner for Rollback {
             Self::Session(_) | Self::ThisSession(_) => "rollback session",
             Self::Last(_) => "rollback last",
         }
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::ItsOwnTargets
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {

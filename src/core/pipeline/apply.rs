@@ -1,4 +1,6 @@
-//! Applies and verifies a plan's steps: all of them, or, after undoing, none.
+//! Applies and verifies a plan's steps: all of a group, or, after undoing, none of it.
+
+use std::ops::Range;
 
 use super::Plan;
 use super::record::Record;
@@ -37,7 +39,22 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
 
     /// Returns the event that ends the operation. `last_check` sees the host after the last step.
     pub fn run(mut self, last_check: impl FnOnce(&View) -> Result<(), Problem>) -> Event {
-        let Err(problem) = self.apply_all().and_then(|()| last_check(&self.live)) else {
+        let (groups, mut failure) = (self.record.operation.groups(), None);
+        let mut has_held = false;
+        for group in groups {
+            match self.apply_all(group.clone()) {
+                Ok(()) => has_held = true,
+                Err(problem) => {
+                    self.undo_all(group);
+                    failure.get_or_insert(problem);
+                }
+            }
+        }
+        if has_held && let Err(problem) = last_check(&self.live) {
+            self.undo_all(0..self.records().len());
+            failure = Some(problem);
+        }
+        let Some(problem) = failure else {
             let is_pending = self.record.operation.attempt.revert_at.is_some();
             return Event::ended(
                 if is_pending {
@@ -48,7 +65,6 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
                 None,
             );
         };
-        self.undo_all();
 
         let is_partial = self
             .records()
@@ -59,14 +75,16 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
         } else {
             Status::Failed
         };
+        let mut stuck = Operation {
+            status,
+            ..self.record.operation.clone()
+        };
+        stuck
+            .attempt
+            .steps
+            .retain(|record| record.outcome == Outcome::UndoFailed);
         let mut rest = Plan::on(self.live.fresh());
-        rest.undo(
-            &Operation {
-                status,
-                ..self.record.operation.clone()
-            },
-            &self.renames,
-        );
+        rest.undo(&stuck, &self.renames);
         Event::Ended {
             status,
             error: Some(problem),
@@ -106,12 +124,12 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
         &self.record.operation.attempt.steps
     }
 
-    fn apply_all(&mut self) -> Result<(), Problem> {
+    fn apply_all(&mut self, group: Range<usize>) -> Result<(), Problem> {
         // Now, so that a full disk stops the change before any of it is made.
-        self.records()
+        self.records()[group.clone()]
             .iter()
             .try_for_each(|record| record.step.back_up(&self.live))?;
-        for index in 0..self.records().len() {
+        for index in group {
             // No step starts before the one before it is on record.
             self.live.stash.require_durable()?;
             self.record.save().map_err(|error| Problem::from(&error))?;
@@ -128,15 +146,12 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
                     may_have_landed,
                 }) => {
                     let is_clean = !may_have_landed || self.undo(&planned);
-                    self.mark(
-                        index,
-                        planned,
-                        if is_clean {
-                            Outcome::Failed
-                        } else {
-                            Outcome::UndoFailed
-                        },
-                    );
+                    let outcome = if is_clean {
+                        Outcome::Failed
+                    } else {
+                        Outcome::UndoFailed
+                    };
+                    self.mark_with(index, planned, outcome, Some(problem.message.clone()));
                     return Err(problem);
                 }
             }
@@ -145,8 +160,8 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     /// Nothing holds this up: not a signal, not the journal, not one of its own steps failing.
-    fn undo_all(&mut self) {
-        for index in (0..self.records().len()).rev() {
+    fn undo_all(&mut self, group: Range<usize>) {
+        for index in group.rev() {
             let StepRecord { step, outcome, .. } = self.records()[index].clone();
             if outcome == Outcome::Applied {
                 let outcome = if self.undo(&step) {
@@ -215,7 +230,16 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     fn mark(&mut self, index: usize, step: Step, outcome: Outcome) {
-        let record = Box::new(StepRecord::new(step, outcome, &self.live));
+        self.mark_with(index, step, outcome, None);
+    }
+
+    fn mark_with(&mut self, index: usize, step: Step, outcome: Outcome, error: Option<String>) {
+        let starts_group = self.records()[index].starts_group;
+        let record = Box::new(StepRecord {
+            starts_group,
+            error,
+            ..StepRecord::new(step, outcome, &self.live)
+        });
         self.record.add(Event::Stepped { index, record });
     }
 }

@@ -3,12 +3,16 @@
 use anyhow::{Result, bail};
 use chrono::{SubsecRound, Utc};
 
-use super::{Pipeline, Plan, Planner};
+use indexmap::IndexMap;
+
+use super::{Pipeline, Plan, Planner, Reach, only_local};
 use crate::core::host::scheduler;
+use crate::core::host::target::TargetName;
 use crate::core::problem::Problem;
 use crate::core::safeguard::{self, Survey, Watch};
 use crate::core::safety::{BlockerCode, Safety};
-use crate::core::step::{Thing, View};
+use crate::core::step::elsewhere::ElsewhereStep;
+use crate::core::step::{Step, Thing, View};
 use crate::core::store::{
     Attempt, Event, Journal, Operation, Outcome, Stash, Status, StepRecord, Tickets,
 };
@@ -48,11 +52,19 @@ impl Pipeline {
         mut survey: Survey,
     ) -> Result<Checked<'h>> {
         let mut plan = Plan::on(View::of(&self.host, stash));
-        planner.plan(&mut plan, journal)?;
+        match planner.reach() {
+            Reach::AnyTarget => plan.at(&self.host.reach(&self.on)?, |plan| {
+                planner.plan(plan, journal)
+            })?,
+            Reach::ThisHost if self.on != TargetName::Local => bail!(only_local(planner.name())),
+            Reach::ThisHost | Reach::ItsOwnTargets => planner.plan(&mut plan, journal)?,
+        }
 
         let things: Vec<_> = plan.steps().flat_map(|step| step.things()).collect();
         let mut safety = Safety::default();
-        self.check_unsettled(&plan, &things, journal, &mut safety)?;
+        if !plan.jumps_the_queue {
+            self.check_unsettled(&plan, &things, journal, &mut safety)?;
+        }
         let mut watch = Watch::default();
         let mut found = plan.safety.clone();
         match &plan.obstacle {
@@ -76,6 +88,9 @@ impl Pipeline {
             }
             None => {}
         }
+        if plan.obstacle.is_none() {
+            self.check_elsewhere(&plan, &mut survey, &mut found)?;
+        }
         safeguard::check_access(
             &self.host,
             plan.steps(),
@@ -92,7 +107,7 @@ impl Pipeline {
                     .into(),
             );
         }
-        if plan.has_steps() {
+        if plan.steps().any(|step| step.target().is_none()) {
             let subjects: Vec<_> = things
                 .iter()
                 .map(Thing::subject)
@@ -111,6 +126,47 @@ impl Pipeline {
             operation,
             watch,
         })
+    }
+
+    fn check_elsewhere(&self, plan: &Plan, survey: &mut Survey, safety: &mut Safety) -> Result<()> {
+        let mut by_target = IndexMap::<_, Vec<_>>::new();
+        for (step, after) in &plan.stages {
+            if let Step::Elsewhere(ElsewhereStep { target, step }) = step
+                && step.things().contains(&Thing::Firewall)
+            {
+                by_target
+                    .entry(target)
+                    .or_default()
+                    .push((Step::clone(step), View::clone(&*after.elsewhere(target)?)));
+            }
+        }
+        for (target, stages) in by_target {
+            let (before, mut found) = (plan.before.elsewhere(target)?, Safety::default());
+            if !before.host.is_behind_exec() {
+                before.host.within(|| {
+                    safeguard::check_firewall(
+                        &before,
+                        &stages,
+                        &self.protect,
+                        self.leeway(),
+                        survey,
+                        &mut found,
+                    )
+                })?;
+            } else if self.protect.is_empty() {
+                found
+                    .unchecked
+                    .push("the impact on connections: docker exec doesn't show them".into());
+            } else {
+                found.block(
+                    BlockerCode::LOCKOUT_UNKNOWN,
+                    "--protect can't be checked through docker exec",
+                    "run handrail as root on the Docker host",
+                );
+            }
+            safety.add(found.on(&target.name));
+        }
+        Ok(())
     }
 
     /// The undo of a pending or interrupted change counts on its things staying as they are.
@@ -169,8 +225,10 @@ _ => safety.block(BlockerCode::PENDING, format!("operation {id} is still pending
         let steps = plan
             .steps()
             .map(|step| StepRecord::new(step.clone(), Outcome::NotRun, &plan.before))
-            .map(|record| StepRecord {
+            .enumerate()
+            .map(|(index, record)| StepRecord {
                 diff: record.diff.filter(|_| !plan.only_adds),
+                starts_group: plan.groups.contains(&index),
                 ..record
             })
             .collect();

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::record::Record;
 use super::{Operator, Pipeline, Plan};
+use crate::core::host::target::TargetName;
 use crate::core::problem::Problem;
 use crate::core::step::View;
 use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status};
@@ -42,6 +43,9 @@ impl Pipeline {
                 Problem::invalid(format!("{} has no undo for a timer to run", chore.name()))
                     .hint("leave out --revert-after")
             );
+        }
+        if self.on != TargetName::Local {
+            bail!(super::only_local(chore.name()));
         }
         let mut journal = self.open_journal(operator)?;
         if chore.deletes() && !self.yes && !self.dry_run {

@@ -20,12 +20,14 @@ use self::check::Checked;
 pub use self::chore::{Chore, Outlook};
 pub use self::plan::Plan;
 use self::record::Record;
+use crate::core::host::target::TargetName;
 use crate::core::host::user::User;
 use crate::core::host::{Host, signals};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safeguard::{Leeway, Protected, Survey};
-use crate::core::safety::{BlockerCode, Force};
+use crate::core::safety::{BlockerCode, Force, Safety};
 use crate::core::settings::SessionId;
+use crate::core::step::View;
 use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status, TargetLock};
 
 const WAIT_FOR_TURN: Duration = Duration::from_secs(300);
@@ -36,6 +38,22 @@ pub trait Planner {
     fn name(&self) -> &'static str;
     /// Called again after the prompt.
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()>;
+
+    fn reach(&self) -> Reach {
+        Reach::ThisHost
+    }
+}
+
+/// What `--on` means to an operation.
+pub enum Reach {
+    ThisHost,
+    AnyTarget,
+    ItsOwnTargets,
+}
+
+fn only_local(operation: &str) -> Problem {
+    Problem::invalid(format!("this {operation} works only on the local host"))
+        .hint("--on takes changes to the live firewall, and to net.* sysctls without --persist")
 }
 
 /// The person or script at the other end.
@@ -44,6 +62,23 @@ pub trait Operator {
     fn preview(&mut self, operation: &Operation, will_ask: bool);
     fn confirm(&mut self) -> Result<(), Problem>;
     fn tell(&mut self, message: &str);
+}
+
+/// For a pipeline that doesn't ask, and whose caller reports what came of it.
+pub struct Silent;
+
+impl Operator for Silent {
+    fn preview(&mut self, _: &Operation, _: bool) {}
+
+    fn confirm(&mut self) -> Result<(), Problem> {
+        Err(Problem::new(
+            Exit::NotConfirmed,
+            "no_terminal",
+            "there is nobody to ask",
+        ))
+    }
+
+    fn tell(&mut self, _: &str) {}
 }
 
 pub struct Pipeline {
@@ -57,6 +92,9 @@ pub struct Pipeline {
     pub force: Force,
     pub protect: Vec<Protected>,
     pub revert_after: Option<Duration>,
+    pub on: TargetName,
+    /// False inside another program, whose signals are its own.
+    pub takes_signals: bool,
 }
 
 impl Pipeline {
@@ -72,7 +110,9 @@ impl Pipeline {
         let mut checked = self.plan_and_check(planner, &journal, &stash, survey)?;
 
         while checked.ending.is_none() {
-            signals::defer();
+            if self.takes_signals {
+                signals::defer();
+            }
             let will_ask = !self.yes && !checked.plan.only_adds;
             operator.preview(&checked.operation, will_ask);
             if lock.is_some() {
@@ -186,6 +226,19 @@ impl Pipeline {
         Ok(record.operation)
     }
 
+    /// For a run that found nothing to plan, and so leaves no record.
+    pub fn unrecorded(&self, name: &str) -> Operation {
+        let stash = Stash::unused();
+        Operation {
+            status: Status::Unchanged,
+            ..self.operation(
+                name,
+                &Plan::on(View::of(&self.host, &stash)),
+                Safety::default(),
+            )
+        }
+    }
+
     fn leeway(&self) -> Leeway<'_> {
         Leeway {
             force: &self.force,
@@ -204,7 +257,7 @@ impl Pipeline {
     }
 
     fn lock(&self, operator: &mut dyn Operator) -> Result<TargetLock> {
-        TargetLock::take(&self.host, &self.state, WAIT_FOR_TURN, || {
+        TargetLock::take(&self.state, WAIT_FOR_TURN, || {
             operator.tell("waiting for another handrail to finish")
         })
     }

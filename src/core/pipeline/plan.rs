@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::core::host::Host;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::{BlockerCode, Safety};
@@ -11,6 +12,8 @@ pub struct Plan<'h> {
     pub(super) before: View<'h>,
     /// Each step, with the host as it would leave it.
     pub(super) stages: Vec<(Step, View<'h>)>,
+    /// The index of each step that starts a group. A group that fails takes no other with it.
+    pub(super) groups: Vec<usize>,
     pub(super) notes: Vec<String>,
     /// What the planner itself has to warn of, block, or leave unchecked.
     pub safety: Safety,
@@ -18,6 +21,8 @@ pub struct Plan<'h> {
     pub relies_on: Vec<Thing>,
     /// Whether it only adds a file, and so needs no asking.
     pub only_adds: bool,
+    /// Whether it goes ahead of pending and interrupted changes to the same things.
+    pub jumps_the_queue: bool,
     /// What keeps handrail from seeing the host. A dry run goes on in spite of it.
     pub(super) obstacle: Option<Problem>,
     pub(super) undoes: Vec<String>,
@@ -34,7 +39,9 @@ impl<'h> Plan<'h> {
         Self {
             before,
             stages: Vec::new(),
+            groups: Vec::new(),
             notes: Vec::new(),
+            jumps_the_queue: false,
             safety: Safety::default(),
             relies_on: Vec::new(),
             only_adds: false,
@@ -97,6 +104,47 @@ impl<'h> Plan<'h> {
         let mut after = self.view().clone();
         step.predict(&mut after);
         self.stages.push((step, after));
+    }
+
+    /// Returns the index that the group's first step will have.
+    pub fn start_group(&mut self) -> usize {
+        self.groups.push(self.stages.len());
+        self.stages.len()
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.stages.len()
+    }
+
+    /// Has `work` plan for `host`, as if that were the local one. Files stay local.
+    pub fn at<T>(
+        &mut self,
+        host: &Host,
+        work: impl FnOnce(&mut Self) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let Some(target) = host.target() else {
+            return work(self);
+        };
+        let mut inner = Self::on(View::clone(&*self.view().elsewhere(target)?));
+        let result = host.within(|| work(&mut inner))??;
+
+        self.groups
+            .extend(inner.groups.iter().map(|start| start + self.stages.len()));
+        for (step, _) in inner.stages {
+            let step = if matches!(step, Step::File(_)) {
+                step
+            } else {
+                step.at(target)
+            };
+            match inner.obstacle.clone() {
+                Some(obstacle) => self.push_unseen(step, obstacle),
+                None => self.push_fitted(step),
+            }
+        }
+        self.notes.extend(inner.notes);
+        self.safety.add(inner.safety.on(&target.name));
+        (self.only_adds, self.jumps_the_queue) = (inner.only_adds, inner.jumps_the_queue);
+        Ok(result)
     }
 
     /// Lets a dry run go on without what a live change would need.

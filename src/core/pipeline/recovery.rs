@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 
-use super::{Pipeline, Plan, Planner, WAIT_FOR_TURN, timer};
+use super::{Pipeline, Plan, Planner, Reach, WAIT_FOR_TURN, timer};
 use crate::core::host::user::User;
 use crate::core::host::{boot, signals, systemd};
 use crate::core::step::service::Verb;
@@ -49,6 +49,10 @@ impl Recover {
 impl Planner for Recover {
     fn name(&self) -> &'static str {
         Self::NAME
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::ItsOwnTargets
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
@@ -103,7 +107,7 @@ fn undoes_what_must_go(operation: &Operation, journal: &Journal) -> Result<bool>
 pub fn at_boot(state: &StateFolder, timer: Option<&str>) -> Result<Option<Operation>> {
     signals::defer();
     let pipeline = Pipeline::unattended(state, User::invoking(), "boot".parse()?);
-    let _turn = TargetLock::take(&pipeline.host, state, WAIT_FOR_TURN, || {});
+    let _turn = TargetLock::take(state, WAIT_FOR_TURN, || {});
     let (mut journal, stash, planner) = (
         Journal::open_to_read(state)?,
         state.stash(),

@@ -136,7 +136,7 @@ pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
     if tickets.standing(id) != Some(Standing::Pending) {
         return Ok(());
     }
-    let _turn = TargetLock::take(&host, state, WAIT_FOR_TURN, || {});
+    let _turn = TargetLock::take(state, WAIT_FOR_TURN, || {});
     let Some(ticket) = tickets.claim(id, Standing::Expired) else {
         return Ok(());
     };

@@ -6,13 +6,14 @@ use super::apply::Applier;
 use super::record::Record;
 use super::{Pipeline, Plan};
 use crate::core::host::Host;
+use crate::core::host::target::TargetName;
 use crate::core::host::user::User;
 use crate::core::safety::Force;
 use crate::core::settings::SessionId;
 use crate::core::store::{Journal, Operation, StateFolder};
 
 impl Pipeline {
-    pub(super) fn unattended(state: &StateFolder, user: User, session: SessionId) -> Self {
+    pub fn unattended(state: &StateFolder, user: User, session: SessionId) -> Self {
         Self {
             host: Host::local(),
             user,
@@ -24,6 +25,8 @@ impl Pipeline {
             force: Force::Everything,
             protect: Vec::new(),
             revert_after: None,
+            on: TargetName::Local,
+            takes_signals: true,
         }
     }
 

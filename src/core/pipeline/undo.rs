@@ -53,7 +53,7 @@ impl Plan<'_> {
         renames: &Renames,
         purpose: Purpose,
     ) -> bool {
-        let host = self.before.host;
+        let host = self.before.host.clone();
         let has_rebooted = operation.boot_id != host.boot_id();
         let is_of_the_network = operation.things().any(|thing| thing.is_per_namespace());
         if is_of_the_network && !has_rebooted && operation.attempt.namespace != host.namespace() {
@@ -124,7 +124,7 @@ impl Plan<'_> {
         operation: &Operation,
         renames: &Renames,
     ) -> Vec<Thing> {
-        if let Step::Iptables(in_doubt) = step.clone().following(renames)
+        if let Some(in_doubt) = step.clone().following(renames).as_iptables()
             && let Some(rule) = in_doubt.rule()
         {
             match rule.entry.id {
@@ -133,7 +133,13 @@ impl Plan<'_> {
                     .extend(matches!(in_doubt.edit, Edit::Insert { .. }).then_some(id)),
                 // Putting it back would give it an id that the steps before it don't know.
                 None if matches!(in_doubt.edit, Edit::Delete { .. }) => {
-                    let is_its_twin = |other: &Step| matches!(other, Step::Iptables(other) if other.rule().is_some_and(|other| other.entry.rule == rule.entry.rule));
+                    let is_its_twin = |other: &Step| {
+                        other.target() == step.target()
+                            && other
+                                .as_iptables()
+                                .and_then(|other| other.rule())
+                                .is_some_and(|other| other.entry.rule == rule.entry.rule)
+                    };
                     self.lost_ids.extend(
                         operation
                             .steps_in_effect()

@@ -23,7 +23,10 @@ pub(super) fn check(
             .filter_map(|(step, after)| shadowed(step, after)),
     );
     // ufw loads its own rules at boot.
-    let Some((_, after)) = stages.last().filter(|_| !ufw::is_enabled()) else {
+    let Some((_, after)) = stages
+        .last()
+        .filter(|_| before.host.target().is_none() && !ufw::is_enabled())
+    else {
         return;
     };
     safety.warnings.extend(

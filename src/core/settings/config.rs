@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::truth;
 use crate::core::host::files::{self, MIB};
+use crate::core::host::target::TargetName;
 use crate::core::host::trust;
 use crate::core::problem::Problem;
 use crate::core::text::quoted;
@@ -15,6 +16,8 @@ pub const SYSTEM: &str = "/etc/handrail/config.toml";
 #[derive(Debug, Default, PartialEq)]
 pub struct Config {
     pub dry_run: Option<bool>,
+    pub whitelist: Option<PathBuf>,
+    pub targets: Option<Vec<TargetName>>,
 }
 
 pub fn path_in(config_folder: &Path) -> PathBuf {
@@ -22,6 +25,23 @@ pub fn path_in(config_folder: &Path) -> PathBuf {
 }
 
 impl Config {
+    /// This user's own, over the system's. A path in one is relative to its folder.
+    pub fn standing() -> Result<Self> {
+        let mut whole = Self::default();
+        for path in dirs::config_dir()
+            .map(|folder| path_in(&folder))
+            .into_iter()
+            .chain([SYSTEM.into()])
+        {
+            let config = Self::trusted(&path)?;
+            whole.whitelist = whole.whitelist.or(config
+                .whitelist
+                .map(|list| path.with_file_name("").join(list)));
+            whole.targets = whole.targets.or(config.targets);
+        }
+        Ok(whole)
+    }
+
     /// Reads a config that root may act on.
     pub fn trusted(path: &Path) -> Result<Self> {
         if path.exists() {
@@ -67,11 +87,30 @@ impl Config {
                     let word = value.as_str().map_or_else(|| value.to_string(), Into::into);
                     config.dry_run = Some(truth(&word, "dry_run")?);
                 }
+                "whitelist" => {
+                    let path = value.as_str().ok_or_else(|| {
+                        Problem::invalid("whitelist is not a path")
+                            .hint("write: whitelist = \"/etc/handrail/whitelist\"")
+                    })?;
+                    config.whitelist = Some(path.trim().into());
+                }
+                "targets" => {
+                    let names: Vec<String> = value.try_into().map_err(|_| {
+                        Problem::invalid("targets is not a list of names")
+                            .hint("write: targets = [\"docker:web\", \"local\"]")
+                    })?;
+                    config.targets = Some(
+                        names
+                            .iter()
+                            .map(|name| name.parse())
+                            .collect::<Result<_, _>>()?,
+                    );
+                }
                 // A misspelt dry_run must not mean a live change.
                 _ => {
                     return Err(
                         Problem::invalid(format!("{} is not a setting", quoted(&key)))
-                            .hint("the only setting is dry_run"),
+                            .hint("the settings are dry_run, whitelist and targets"),
                     );
                 }
             }
@@ -114,7 +153,8 @@ mod tests {
             assert_eq!(
                 Config::parse(text),
                 Ok(Config {
-                    dry_run: Some(true)
+                    dry_run: Some(true),
+                    ..Config::default()
                 }),
                 "{text}"
             );

@@ -4,6 +4,7 @@ mod config;
 mod dry_run;
 mod session;
 
+pub use config::Config;
 pub use dry_run::DryRun;
 pub use session::SessionId;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
 use crate::core::netfilter::Family;
 use crate::core::problem::Problem;
-use crate::core::shell;
+
 use crate::core::store::Stash;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl Kind for CommandStep {
         Description {
             summary: self.summary.clone(),
             command: backups
-                .chain([format!("sudo {}", shell::join(&self.words))])
+                .chain([view.host.command(&self.words)])
                 .collect::<Vec<_>>()
                 .join(" && "),
             target: all(|effect| Some(&effect.target)).unwrap_or_default(),

@@ -1,8 +1,10 @@
 //! Steps: the plain data that every change is made of. Each kind has a file for all that it does.
 
 pub mod command;
+pub mod elsewhere;
 pub mod file;
 pub mod folder;
+pub mod ipset;
 pub mod iptables;
 pub mod ruleset;
 pub mod service;
@@ -17,6 +19,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::view::{Rehearsal, View};
+use crate::core::host::target::Target;
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
@@ -33,6 +36,8 @@ pub enum Step {
     Sysctl(sysctl::SysctlStep),
     Service(service::ServiceStep),
     Command(command::CommandStep),
+    Ipset(ipset::IpsetStep),
+    Elsewhere(elsewhere::ElsewhereStep),
 }
 
 /// What every kind of step can do.
@@ -97,6 +102,8 @@ impl Deref for Step {
             Self::Sysctl(step) => step,
             Self::Service(step) => step,
             Self::Command(step) => step,
+            Self::Ipset(step) => step,
+            Self::Elsewhere(step) => step,
         }
     }
 }
@@ -109,6 +116,7 @@ pub enum Thing {
     File(PathBuf),
     Sysctl(String),
     Service(String),
+    Elsewhere(Target, Box<Thing>),
 }
 
 impl Thing {
@@ -124,6 +132,7 @@ impl Thing {
             Self::File(_) => "file",
             Self::Sysctl(_) => "sysctl",
             Self::Service(_) => "service",
+            Self::Elsewhere(..) => "",
         }
     }
 }
@@ -134,6 +143,7 @@ impl fmt::Display for Thing {
             Self::Firewall => f.write_str("the firewall"),
             Self::File(path) => f.write_str(&text::of_path(path)),
             Self::Sysctl(name) | Self::Service(name) => f.write_str(name),
+            Self::Elsewhere(target, thing) => write!(f, "{thing} of {}", target.name),
         }
     }
 }
@@ -169,16 +179,39 @@ pub struct Description {
 pub type Renames = HashMap<RuleId, Option<RuleId>>;
 
 impl Step {
-    pub fn rule_id(&self) -> Option<RuleId> {
+    /// `None` for the local host.
+    pub fn target(&self) -> Option<&Target> {
+        if let Self::Elsewhere(step) = self {
+            Some(&step.target)
+        } else {
+            None
+        }
+    }
+
+    /// Wherever it is done.
+    pub fn as_iptables(&self) -> Option<&iptables::IptablesStep> {
         match self {
-            Self::Iptables(step) => step.rule()?.entry.id,
+            Self::Iptables(step) => Some(step),
+            Self::Elsewhere(outer) => outer.step.as_iptables(),
             _ => None,
         }
     }
 
+    fn as_iptables_mut(&mut self) -> Option<&mut iptables::IptablesStep> {
+        match self {
+            Self::Iptables(step) => Some(step),
+            Self::Elsewhere(outer) => outer.step.as_iptables_mut(),
+            _ => None,
+        }
+    }
+
+    pub fn rule_id(&self) -> Option<RuleId> {
+        self.as_iptables()?.rule()?.entry.id
+    }
+
     /// The step, with its rule known by the id that it has now.
     pub fn following(mut self, renames: &Renames) -> Self {
-        if let Self::Iptables(step) = &mut self {
+        if let Some(step) = self.as_iptables_mut() {
             step.follow(renames);
         }
         self
@@ -186,7 +219,9 @@ impl Step {
 
     /// Takes in what an `earlier` step knew of the order of rules.
     pub fn learn_from(&mut self, earlier: &Self) {
-        if let (Self::Iptables(step), Self::Iptables(earlier)) = (self, earlier) {
+        if self.target() == earlier.target()
+            && let Some((step, earlier)) = self.as_iptables_mut().zip(earlier.as_iptables())
+        {
             step.learn_from(earlier);
         }
     }

@@ -8,7 +8,7 @@ use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::problem::Problem;
 use crate::core::safety::BlockerCode;
 use crate::core::store::{Content, Stash};
-use crate::core::{shell, text};
+use crate::core::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RulesetStep {
@@ -114,10 +114,8 @@ impl Kind for RulesetStep {
     fn describe(&self, view: &View) -> Description {
         let commands = self.to.scripts.iter().map(|(loader, script)| {
             let path = view.stash.path(script).to_string_lossy().into_owned();
-            format!(
-                "sudo {}",
-                shell::join(view.host.loader_command(*loader).into_iter().chain([path]))
-            )
+            view.host
+                .command(view.host.loader_command(*loader).into_iter().chain([path]))
         });
         let digest = |saved: &Saved| Some(format!("rules {}", saved.digest.short()));
         Description {

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
 use crate::core::host::{sysctl, user};
 use crate::core::problem::{Exit, Problem};
-use crate::core::shell;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SysctlStep {
@@ -61,6 +60,13 @@ impl SysctlStep {
 }
 
 fn read(key: &str, view: &View) -> Result<String, Problem> {
+    if view.host.is_behind_exec() {
+        return Err(Problem::failed(
+            "missing_rights",
+            "a container's kernel settings can't be changed through docker exec",
+        )
+        .hint("run handrail as root on the Docker host"));
+    }
     view.value(Thing::Sysctl(key.into()), "value", || {
         sysctl::read(key).map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => {
@@ -88,11 +94,11 @@ impl Kind for SysctlStep {
         [self.thing()].into_iter().chain(others).collect()
     }
 
-    fn describe(&self, _: &View) -> Description {
+    fn describe(&self, view: &View) -> Description {
         let Self { key, from, to, .. } = self.clone();
         Description {
             summary: format!("set {key} to {to}"),
-            command: format!("sudo sysctl -w {}", shell::quote(&format!("{key}={to}"))),
+            command: view.host.command(["sysctl", "-w", &format!("{key}={to}")]),
             target: key,
             before: from,
             after: Some(to),

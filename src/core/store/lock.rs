@@ -1,4 +1,4 @@
-//! Makes changes to one target take turns.
+//! Makes changes take turns. One lock serves all targets, since one plan may span many.
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::StateFolder;
-use crate::core::host::{Host, signals};
+use crate::core::host::signals;
 use crate::core::problem::Problem;
 
 /// Held until dropped, or until the process ends in any way.
@@ -18,13 +18,12 @@ pub struct TargetLock {
 impl TargetLock {
     /// Calls `on_long_wait` once if the lock doesn't come within a second.
     pub fn take(
-        host: &Host,
         state: &StateFolder,
         patience: Duration,
         on_long_wait: impl FnOnce(),
     ) -> Result<Self> {
         let folder = state.runtime_folder();
-        let path = folder.join(format!("net-{}.lock", host.namespace()));
+        let path = folder.join("lock");
         let file = DirBuilder::new()
             .recursive(true)
             .mode(0o700)

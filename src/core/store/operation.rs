@@ -1,5 +1,7 @@
 //! An operation on record: the events that the journal holds, and the state that they add up to.
 
+use std::ops::Range;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -90,6 +92,11 @@ pub struct StepRecord {
     pub rollback_command: Option<String>,
     pub outcome: Outcome,
     pub step: Step,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub starts_group: bool,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// Only for showing: contents stay out of the journal.
     #[serde(skip)]
     pub diff: Option<String>,
@@ -107,6 +114,8 @@ impl StepRecord {
             rollback_command: (!undoing.is_empty()).then(|| undoing.join(" && ")),
             outcome,
             diff: step.diff(view.stash),
+            starts_group: false,
+            error: None,
             step,
         }
     }
@@ -230,6 +239,18 @@ impl Operation {
         self.id.split('-').next().unwrap_or(&self.id)
     }
 
+    /// The steps' indexes, a range for each group. Most operations are one group.
+    pub fn groups(&self) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let groups = self.attempt.steps.chunk_by(|_, next| !next.starts_group);
+        groups
+            .map(|group| {
+                end += group.len();
+                end - group.len()..end
+            })
+            .collect()
+    }
+
     pub fn is_rollback(&self) -> bool {
         !self.attempt.undoes.is_empty()
     }
@@ -247,11 +268,23 @@ impl Operation {
 
     /// The step that it may have been in the middle of, or have done without recording it.
     pub fn step_in_doubt(&self) -> Option<&Step> {
-        let is_past =
-            |record: &&StepRecord| matches!(record.outcome, Outcome::Applied | Outcome::Skipped);
-        let next = self.attempt.steps.iter().find(|record| !is_past(record))?;
-        let has_no_end = matches!(self.status, Status::Running | Status::Interrupted);
-        (has_no_end && next.outcome == Outcome::NotRun).then_some(&next.step)
+        let (records, has_no_end) = (
+            &self.attempt.steps,
+            matches!(self.status, Status::Running | Status::Interrupted),
+        );
+        let is_next = |&index: &usize| {
+            let follows_a_success = index == 0
+                || matches!(
+                    records[index - 1].outcome,
+                    Outcome::Applied | Outcome::Skipped
+                );
+            records[index].outcome == Outcome::NotRun
+                && (follows_a_success || records[index].starts_group)
+        };
+        (0..records.len())
+            .find(is_next)
+            .filter(|_| has_no_end)
+            .map(|index| &records[index].step)
     }
 
     /// The steps that may have left something to undo, oldest first.

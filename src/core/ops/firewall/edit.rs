@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::core::host::files;
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{ChainName, Policy, RuleFlags, RuleSpec, Table, target};
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::safety::BlockerCode;
 use crate::core::step::Step;
@@ -128,6 +128,10 @@ impl Planner for FirewallChange {
             Action::CreateChain => "firewall chain create",
             Action::DeleteChain => "firewall chain delete",
         }
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::AnyTarget
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {

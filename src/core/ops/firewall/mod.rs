@@ -26,7 +26,9 @@ fn manager() -> Option<&'static str> {
 }
 
 fn warn_if_managed(plan: &mut Plan) {
-    if let Some(manager) = manager() {
+    if plan.view().host.target().is_none()
+        && let Some(manager) = manager()
+    {
         let instead = if manager == "ufw" {
             "handrail firewall ufw"
         } else {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::rehearsed;
 use crate::core::host::files;
 use crate::core::host::program::Program;
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::step::command::CommandStep;
 use crate::core::store::Journal;
@@ -36,6 +36,10 @@ impl LoadNft {
 impl Planner for LoadNft {
     fn name(&self) -> &'static str {
         "firewall nft"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::AnyTarget
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {

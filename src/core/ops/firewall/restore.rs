@@ -9,7 +9,7 @@ use crate::core::host::{files, scratch};
 use crate::core::netfilter::iptables::{Dump, Table, Tool};
 use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey, TableState};
 use crate::core::netfilter::{Family, file};
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::{Exit, Problem};
 use crate::core::step::command::CommandStep;
 use crate::core::step::{Rehearsal, Step, View};
@@ -64,7 +64,7 @@ impl Restore {
         tool: Tool,
         words: &[String],
     ) -> Result<Rehearsal<Vec<Step>>, Problem> {
-        let (host, script) = (view.host, self.rules.text());
+        let (host, script) = (&view.host, self.rules.text());
         let refusal = |problem: Problem| match problem.code.as_str() {
             "program_failed" => self.refusal(&problem.message, &script),
             _ => problem,
@@ -76,7 +76,7 @@ impl Restore {
                 .map_err(refusal)
         }) {
             // The file itself says well enough what it will do.
-            Err(problem) if problem.code == scratch::UNAVAILABLE => {
+            Err(problem) if problem.code == scratch::UNAVAILABLE && !host.is_behind_exec() => {
                 host.run_command(&[&words[..1], &["--test".into()], &words[1..]].concat())
                     .map_err(refusal)?;
                 let tables = self.rules.tables.keys().map(|&table| {
@@ -128,6 +128,10 @@ impl Restore {
 impl Planner for Restore {
     fn name(&self) -> &'static str {
         "firewall restore"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::AnyTarget
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{Dump, Table, Tool};
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::step::command::CommandStep;
 use crate::core::step::file::FileStep;
@@ -67,6 +67,10 @@ pub struct Save {
 impl Planner for Save {
     fn name(&self) -> &'static str {
         "firewall save"
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::AnyTarget
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {

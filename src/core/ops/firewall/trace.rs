@@ -111,6 +111,12 @@ impl Question {
         }
 
         let (firewall, network) = (view.firewall(family)?, view.host.network());
+        if view.host.is_behind_exec() {
+            let (assumed, own) = view.host.network_facing(client);
+            let mut answer = self.follow(&firewall, self.server.unwrap_or(own), &*assumed);
+            answer.notes.push("docker exec shows no routes: this goes by the addresses that Docker gave the container".into());
+            return Ok(answer);
+        }
         let facing = network.facing(client, self.interface.as_deref());
         let server = self.server.unwrap_or(facing.own);
         let mut answer = self.follow(&firewall, server, &network);

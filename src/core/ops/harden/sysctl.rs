@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use crate::core::host::files::{self, MIB};
 use crate::core::host::{paths, sysctl, ufw, user};
-use crate::core::pipeline::{Plan, Planner};
+use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::step::file::FileStep;
 use crate::core::step::folder::FolderStep;
@@ -86,6 +86,18 @@ pub struct Sysctl {
 impl Planner for Sysctl {
     fn name(&self) -> &'static str {
         "harden sysctl"
+    }
+
+    fn reach(&self) -> Reach {
+        match !self.persist
+            && self
+                .settings
+                .iter()
+                .all(|setting| setting.key.starts_with("net."))
+        {
+            true => Reach::AnyTarget,
+            false => Reach::ThisHost,
+        }
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {

@@ -50,7 +50,7 @@ pub(super) fn check(
     let Some((_, after)) = stages.last() else {
         return Ok(());
     };
-    let (host, network) = (before.host, before.host.network());
+    let (host, network) = (&before.host, before.host.network());
     let change_of = |family| {
         Ok::<_, Problem>(Change::new(
             family,
@@ -74,7 +74,15 @@ pub(super) fn check(
             .map(|(label, reason)| format!("the rules of {label}: {reason}")),
     );
 
-    let services = Services::of(host, survey.containers(), safety)?;
+    let services = Services::of(
+        host,
+        if host.target().is_none() {
+            survey.containers()
+        } else {
+            &[]
+        },
+        safety,
+    )?;
     let mut report = Report::default();
     let mut other_versions = IndexMap::new();
     for service in &services.offered {

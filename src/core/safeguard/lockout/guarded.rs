@@ -129,6 +129,10 @@ impl Guarded {
 }
 
 pub fn logins(host: &Host, network: &LiveNetwork) -> io::Result<Vec<Guarded>> {
+    // handrail came in through its own network namespace.
+    if host.target().is_some() {
+        return Ok(Vec::new());
+    }
     let logins = host.logins()?;
     let open = logins.all.iter().map(|login| {
         let theirs = login

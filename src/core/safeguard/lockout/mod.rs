@@ -47,7 +47,7 @@ impl Watch {
         safety: &mut Safety,
     ) -> Self {
         let mut watch = Self::default();
-        let mut found = guarded::logins(before.host, &watch.network).unwrap_or_else(|error| {
+        let mut found = guarded::logins(&before.host, &watch.network).unwrap_or_else(|error| {
             could_not_run(
                 &format!("the SSH connections can't be listed: {error}"),
                 leeway,
@@ -58,7 +58,7 @@ impl Watch {
         found.extend(
             protect
                 .iter()
-                .flat_map(|protected| protected.guarded(before.host, &watch.network)),
+                .flat_map(|protected| protected.guarded(&before.host, &watch.network)),
         );
         watch.guarded = found
             .into_iter()

@@ -252,10 +252,10 @@ impl Kind for IptablesStep {
             Edit::CreateChain => (format!("create the chain {at}"), None, chain),
             Edit::DeleteChain => (format!("delete the chain {at}"), chain, None),
         };
-        let command = format!(
-            "sudo {} {}",
-            view.host.iptables_name(at.tool),
-            shell::join(self.arguments())
+        let command = view.host.command(
+            [view.host.iptables_name(at.tool)]
+                .into_iter()
+                .chain(self.arguments()),
         );
         Description {
             summary,

@@ -20,6 +20,7 @@ pub(super) struct Rules {
     outline: Part<(), Outline>,
     listing: Part<(), Listing>,
     texts: Part<TableName, String>,
+    saved_ipsets: Part<(), String>,
     ipsets: Part<(), Ipsets>,
     /// The nf_tables tables that steps have replaced whole.
     replaced: BTreeMap<TableName, Rc<TableState>>,
@@ -48,6 +49,19 @@ impl View<'_> {
         Some(Rc::make_mut(
             self.rules.dumps.predicted.entry(tool).or_insert(present),
         ))
+    }
+
+    /// The text of `ipset save`.
+    pub fn saved_ipsets(&self) -> Reading<String> {
+        self.rules.saved_ipsets.get((), || self.host.read_ipsets())
+    }
+
+    pub(in crate::core::step) fn predict_ipsets(&mut self, saved: String) {
+        self.rules
+            .ipsets
+            .predicted
+            .insert((), Rc::new(Ipsets::parse(&saved)));
+        self.rules.saved_ipsets.predicted.insert((), Rc::new(saved));
     }
 
     /// Every table, in a form that loads it back.
@@ -161,7 +175,7 @@ impl View<'_> {
         let read_ipsets = || {
             self.rules
                 .ipsets
-                .get((), || Ok(Ipsets::parse(&self.host.read_ipsets()?)))
+                .get((), || Ok(Ipsets::parse(&self.saved_ipsets()?)))
                 .ok()
         };
         let ipsets = dump
@@ -232,7 +246,7 @@ impl View<'_> {
     }
 
     /// Empty, without running anything, where that tool has no table.
-    fn iptables_in_use(&self, tool: Tool) -> Reading<Dump> {
+    pub fn iptables_in_use(&self, tool: Tool) -> Reading<Dump> {
         let is_ours = |name: &TableName| {
             name.as_iptables()
                 .is_some_and(|(family, _)| family == tool.family)

@@ -12,6 +12,7 @@ use std::rc::Rc;
 pub use self::rehearsal::Rehearsal;
 use super::Thing;
 use super::file::Held;
+use crate::core::host::target::Target;
 use crate::core::host::{Host, writer};
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
@@ -59,9 +60,10 @@ impl<K: Eq + Hash, T> Part<K, T> {
 
 #[derive(Clone)]
 pub struct View<'h> {
-    pub host: &'h Host,
+    pub host: Host,
     pub stash: &'h Stash,
     rules: firewall::Rules,
+    elsewhere: Part<Target, View<'h>>,
     files: Part<PathBuf, Option<Held>>,
     folders: Part<PathBuf, bool>,
     /// The sides of things whose state is one short text.
@@ -69,9 +71,10 @@ pub struct View<'h> {
 }
 
 impl<'h> View<'h> {
-    pub fn of(host: &'h Host, stash: &'h Stash) -> Self {
+    pub fn of(host: &Host, stash: &'h Stash) -> Self {
         Self {
-            host,
+            host: host.clone(),
+            elsewhere: Part::default(),
             stash,
             rules: Default::default(),
             files: Part::default(),
@@ -82,7 +85,20 @@ impl<'h> View<'h> {
 
     /// The same host, with nothing read yet.
     pub fn fresh(&self) -> Self {
-        Self::of(self.host, self.stash)
+        Self::of(&self.host, self.stash)
+    }
+
+    /// Another target's own view. Read it only [within](Host::within) its host.
+    pub fn elsewhere(&self, target: &Target) -> Reading<Self> {
+        self.elsewhere.get(target.clone(), || {
+            Ok(Self::of(&self.host.reach_again(target)?, self.stash))
+        })
+    }
+
+    pub(super) fn predict_elsewhere(&mut self, target: &Target, view: Self) {
+        self.elsewhere
+            .predicted
+            .insert(target.clone(), Rc::new(view));
     }
 
     /// `None` if there is no such file.

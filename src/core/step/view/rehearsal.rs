@@ -22,7 +22,7 @@ impl View<'_> {
         &self,
         work: impl FnOnce() -> Result<T, Problem> + Send,
     ) -> Result<Rehearsal<T>, Problem> {
-        let (host, present) = (self.host, self.snapshot()?);
+        let (host, present) = (&self.host, self.snapshot()?);
         host.in_scratch_copy(|| {
             seed(host, &present);
             let seeded = tables_of(host)?;
@@ -44,7 +44,7 @@ impl View<'_> {
 
     /// The native tables that a file makes on a host that has none, as at boot.
     pub fn tables_from_nft_file(&self, path: &Path) -> Result<Snapshot, Problem> {
-        let host = self.host;
+        let host = &self.host;
         host.in_scratch_copy(|| {
             host.run_command(&["nft".into(), "-f".into(), path.to_string_lossy().into()])?;
             Ok(tables_of(host)?.admins_native_tables())

@@ -1,0 +1,336 @@
+//! Finds the rules that single out one source, and leave it no connection at all.
+//!
+//! For each kind of connection it asks which rules would have to spare the source for that
+//! connection to work. Those that every connection needs spared are the ban. The others, such as a
+//! ban on one port, are defence that stays.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::rc::Rc;
+
+use super::numbers::{TCP, UDP};
+use super::ruleset::{
+    Expr, Field, Firewall, Rule, Set, Side, Span, Statement, Test, address_value,
+};
+use super::trace::{Connection, Effect, Hit, Network, Route, Tracer};
+
+/// Tried besides those that rules name.
+const USUAL_PORTS: [u128; 4] = [22, 53, 80, 40_000];
+const MOST_PORTS: usize = 2_000;
+/// A rule about fewer ports than this is a port ban, and is never lifted.
+const MANY_PORTS: u128 = 1_024;
+
+/// One rule's part in a wedge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Culprit {
+    table: usize,
+    chain: usize,
+    pub index: usize,
+    /// Whether it catches the source's replies, by their destination.
+    pub by_destination: bool,
+    /// Whether it does its harm by leaving the source out, as `! -s SOURCE -j ACCEPT` does.
+    pub by_omission: bool,
+}
+
+impl Culprit {
+    /// The label of its table, the name of its chain, and the rule.
+    pub fn locate(self, firewall: &Firewall) -> (&str, &str, &Rule) {
+        let table = &firewall[self.table];
+        let (name, chain) = table
+            .chains
+            .get_index(self.chain)
+            .expect("it was found in this firewall");
+        (&table.label, name, &chain.rules[self.index])
+    }
+
+    pub fn is_a_port_ban(self, firewall: &Firewall) -> bool {
+        let is_narrow = |(key, set, negated): (&[Expr], &Set, bool)| {
+            let Some(at) = key
+                .iter()
+                .position(|part| reads(part, &|field| matches!(field, Field::Port(_))))
+            else {
+                return false;
+            };
+            !negated
+                && set
+                    .elements
+                    .iter()
+                    .map(|element| (element.key[at].1 - element.key[at].0).min(MANY_PORTS) + 1)
+                    .sum::<u128>()
+                    < MANY_PORTS
+        };
+        lookups(self.locate(firewall).2).into_iter().any(is_narrow)
+    }
+
+    /// The named sets that the rule looks in.
+    pub fn sets(self, firewall: &Firewall) -> Vec<&str> {
+        lookups(self.locate(firewall).2)
+            .into_iter()
+            .filter_map(|(_, set, _)| set.name.as_deref())
+            .collect()
+    }
+
+    /// False if a set that it looks the client up in doesn't have `source`.
+    pub fn may_catch(self, source: IpAddr, firewall: &Firewall) -> bool {
+        let lacks_it = |(key, set, negated): (&[Expr], &Set, bool)| {
+            !negated && key.len() == 1 && reads_client(key, self.side()) && !has(set, source)
+        };
+        !lookups(self.locate(firewall).2).into_iter().any(lacks_it)
+    }
+
+    fn side(self) -> Side {
+        if self.by_destination {
+            Side::Destination
+        } else {
+            Side::Source
+        }
+    }
+
+    /// Changes the rule so that it treats `source` as it treats the addresses that it doesn't name.
+    fn spare(self, source: IpAddr, firewall: &mut Firewall) {
+        let is_source = Test::equals(Field::Address(self.side()), address_value(source));
+        let statements = &mut Rc::make_mut(&mut firewall[self.table]).chains[self.chain].rules
+            [self.index]
+            .statements;
+        if !self.by_omission {
+            return statements.insert(0, Statement::Test(Test::Not(Box::new(is_source))));
+        }
+        for statement in statements {
+            if let Statement::Test(test) = statement
+                && omits(test, source, self.side())
+            {
+                *test = Test::Any(vec![is_source.clone(), test.clone()]);
+            }
+        }
+    }
+}
+
+/// How many rules look in the named set.
+pub fn readers_of(set: &str, firewall: &Firewall) -> usize {
+    let rules = firewall.iter().flat_map(|table| table.rules());
+    rules
+        .filter(|rule| {
+            lookups(rule)
+                .iter()
+                .any(|(_, own, _)| own.name.as_deref() == Some(set))
+        })
+        .count()
+}
+
+/// Each key that a rule looks up, with the set, and whether the test is negated.
+fn lookups(rule: &Rule) -> Vec<(&[Expr], &Set, bool)> {
+    let of_statement = |statement| match statement {
+        &Statement::Test(ref test) => lookups_of(test, false),
+        Statement::VerdictMap { key, map } => vec![(&key[..], &**map, false)],
+        Statement::Assign(_, Some(Expr::Mapped(key, map, _))) => vec![(&key[..], &**map, false)],
+        _ => Vec::new(),
+    };
+    rule.statements.iter().flat_map(of_statement).collect()
+}
+
+fn lookups_of(test: &Test, is_negated: bool) -> Vec<(&[Expr], &Set, bool)> {
+    match test {
+        Test::In { key, set, negated } => vec![(key, set, *negated != is_negated)],
+        Test::Not(inner) => lookups_of(inner, !is_negated),
+        Test::All(tests) | Test::Any(tests) => tests
+            .iter()
+            .flat_map(|test| lookups_of(test, is_negated))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn reads(expr: &Expr, is_wanted: &dyn Fn(Field) -> bool) -> bool {
+    match expr {
+        Expr::Field(field) => is_wanted(*field),
+        Expr::Bits(inner, ..) | Expr::Within(_, _, inner) => reads(inner, is_wanted),
+        Expr::Mapped(key, ..) => key.iter().any(|part| reads(part, is_wanted)),
+        Expr::Number(_) | Expr::Absent => false,
+    }
+}
+
+/// Whether the key has the client's address, in a packet that carries that on `side`.
+fn reads_client(key: &[Expr], side: Side) -> bool {
+    let is_clients = |field| match field {
+        Field::Address(own) => own == side,
+        Field::CtAddress { reply, side } => reply == (side == Side::Destination),
+        _ => false,
+    };
+    key.iter().any(|part| reads(part, &is_clients))
+}
+
+fn has(set: &Set, address: IpAddr) -> bool {
+    set.elements
+        .iter()
+        .any(|element| element.key[0].covers(Span::only(address_value(address))))
+}
+
+fn omits(test: &Test, source: IpAddr, side: Side) -> bool {
+    lookups_of(test, false)
+        .into_iter()
+        .any(|(key, set, negated)| {
+            negated && key.len() == 1 && reads_client(key, side) && has(set, source)
+        })
+}
+
+pub struct Search<'s> {
+    pub firewall: &'s Firewall,
+    pub network: &'s dyn Network,
+    pub source: IpAddr,
+    /// The target's address, as the source sees it.
+    pub own: IpAddr,
+}
+
+impl Search<'_> {
+    /// Empty if some connection may work, or if none would for any other source either.
+    pub fn wedge(&self) -> BTreeSet<Culprit> {
+        let connections = self.connections();
+        let is_here = self.network.route(self.source, None, 0) == Route::Local;
+        if is_here
+            || connections
+                .iter()
+                .any(|connection| self.suspects(self.firewall, connection).is_none())
+        {
+            return BTreeSet::new();
+        }
+        let omitters = self.omitters();
+        let needs: Vec<_> = connections
+            .iter()
+            .filter_map(|connection| self.to_spare(connection, &omitters))
+            .collect();
+        let common = needs
+            .iter()
+            .cloned()
+            .reduce(|all, one| &all & &one)
+            .unwrap_or_default();
+        match needs.contains(&common) {
+            true => common,
+            // No one rule does it, as when TCP and UDP are each banned by their own.
+            false => {
+                let all: BTreeSet<_> = needs.into_iter().flatten().collect();
+                let wide: BTreeSet<_> = all
+                    .iter()
+                    .copied()
+                    .filter(|culprit| !culprit.is_a_port_ban(self.firewall))
+                    .collect();
+                if wide.is_empty() { all } else { wide }
+            }
+        }
+    }
+
+    /// One for each stretch of ports that the rules treat alike.
+    fn connections(&self) -> Vec<Connection> {
+        let is_port = |field| matches!(field, Field::Port(_) | Field::CtPort { .. });
+        let mut ports = indexmap::IndexSet::from(USUAL_PORTS);
+        for (key, set, _) in self
+            .firewall
+            .iter()
+            .flat_map(|table| table.rules())
+            .flat_map(lookups)
+        {
+            for at in (0..key.len()).filter(|&at| reads(&key[at], &is_port)) {
+                ports.extend(
+                    set.elements.iter().flat_map(|element| {
+                        [element.key[at].0, element.key[at].1.saturating_add(1)]
+                    }),
+                );
+            }
+        }
+        let ports = ports
+            .into_iter()
+            .filter_map(|port| u16::try_from(port).ok())
+            .filter(|&port| port > 0)
+            .take(MOST_PORTS);
+        let both = |port| {
+            [TCP, UDP].map(|protocol| {
+                Connection::new(
+                    protocol,
+                    (self.source, Connection::CLIENT_PORT).into(),
+                    (self.own, port).into(),
+                )
+            })
+        };
+        ports.flat_map(both).collect()
+    }
+
+    /// The rules that must spare the source for `connection` to work. `None` if that isn't enough.
+    fn to_spare(&self, connection: &Connection, omitters: &[Culprit]) -> Option<BTreeSet<Culprit>> {
+        let (mut spared, mut firewall) = (Vec::new(), self.firewall.clone());
+        while let Some(suspects) = self.suspects(&firewall, connection) {
+            let next = suspects
+                .into_iter()
+                .chain(omitters.iter().copied())
+                .find(|suspect| !spared.contains(suspect))?;
+            next.spare(self.source, &mut firewall);
+            spared.push(next);
+        }
+        // One may only have been on the way.
+        for innocent in spared.clone().into_iter().rev().skip(1) {
+            let mut firewall = self.firewall.clone();
+            spared
+                .iter()
+                .filter(|&&other| other != innocent)
+                .for_each(|other| other.spare(self.source, &mut firewall));
+            if self.suspects(&firewall, connection).is_none() {
+                spared.retain(|&other| other != innocent);
+            }
+        }
+        Some(spared.into_iter().collect())
+    }
+
+    /// `None` if the connection may work. Else the rules that caught it by its client, the last first.
+    fn suspects(&self, firewall: &Firewall, connection: &Connection) -> Option<Vec<Culprit>> {
+        let mut tracer = Tracer::new(self.network);
+        let trace = tracer.trace(firewall, connection);
+        let suspect = |hit: &Hit| {
+            let (at, side) = (
+                hit.at?,
+                if hit.from_client {
+                    Side::Source
+                } else {
+                    Side::Destination
+                },
+            );
+            let (number, rule) = at.rule.filter(|(_, rule)| {
+                rule.has_effect() && !matches!(hit.effect, Effect::Accept | Effect::NoMatch)
+            })?;
+            lookups(rule)
+                .iter()
+                .find(|(key, ..)| reads_client(key, side))?;
+            let table = firewall
+                .iter()
+                .position(|table| std::ptr::eq(&**table, at.table))?;
+            Some(Culprit {
+                table,
+                chain: at.table.chains.get_index_of(at.chain)?,
+                index: number - 1,
+                by_destination: !hit.from_client,
+                by_omission: false,
+            })
+        };
+        (tracer.is_working(&trace) == Some(false))
+            .then(|| trace.path.iter().rev().filter_map(suspect).collect())
+    }
+
+    fn omitters(&self) -> Vec<Culprit> {
+        let mut found = Vec::new();
+        for (table, chains) in self.firewall.iter().map(|table| &table.chains).enumerate() {
+            for (chain, rules) in chains.values().map(|chain| &chain.rules).enumerate() {
+                for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.refuses()) {
+                    let both = [false, true].map(|by_destination| Culprit {
+                        table,
+                        chain,
+                        index,
+                        by_destination,
+                        by_omission: true,
+                    });
+                    let is_omitted = |culprit: &Culprit| {
+                        rule.statements.iter().any(|statement| matches!(statement, Statement::Test(test) if omits(test, self.source, culprit.side())))
+                    };
+                    found.extend(both.into_iter().filter(is_omitted));
+                }
+            }
+        }
+        found
+    }
+}

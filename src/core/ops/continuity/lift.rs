@@ -1,0 +1,215 @@
+//! The smallest steps after which one rule spares one source, and treats all others as before.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::bans::{Ban, only_address};
+use crate::core::host::program::Program;
+use crate::core::netfilter::Family;
+use crate::core::netfilter::iptables::{Backend, Rule, Tool};
+use crate::core::netfilter::ruleset::Source;
+use crate::core::netfilter::wedge::{self, Culprit};
+use crate::core::problem::Problem;
+use crate::core::step::ipset::IpsetStep;
+use crate::core::step::iptables::{ChainPath, ChainRule, Edit, Position};
+use crate::core::step::ruleset::RulesetStep;
+use crate::core::step::{Fit, Step, View};
+
+fn unliftable(why: &str) -> Problem {
+    Problem::failed("unliftable", why)
+}
+
+/// Empty if the steps for an earlier culprit have seen to this one too.
+pub fn steps(ban: &Ban, culprit: Culprit, view: &View) -> Result<Vec<Step>, Problem> {
+    let (table, chain, rule) = culprit.locate(&ban.firewall);
+    let set = own_set(ban, culprit);
+    // A set's element goes with the last of its readers, which is the first to be lifted.
+    let is_first_reader = |set| {
+        ban.liftable()
+            .rfind(|other| other.sets(&ban.firewall) == [set])
+            == Some(culprit)
+    };
+    match &rule.source {
+        Source::Iptables(words) => {
+            let deletion = set.map(|set| (set, IpsetStep::deleting(set, &ban.source.to_string())));
+            match deletion {
+                Some((set, step))
+                    if is_first_reader(set)
+                        && matches!(step.fit(view), Fit::Needed(_))
+                        && frees(&step, ban, culprit, view) =>
+                {
+                    Ok(vec![step])
+                }
+                _ if !still_catches(ban, culprit, view) => Ok(Vec::new()),
+                _ => {
+                    let (backend, name) = table
+                        .split_once(' ')
+                        .map_or((Backend::Nft, table), |(_, name)| (Backend::Legacy, name));
+                    let at = ChainPath {
+                        tool: Tool {
+                            family: Family::of(ban.source),
+                            backend,
+                        },
+                        table: name.parse()?,
+                        chain: chain.parse()?,
+                    };
+                    in_iptables(&at, words, culprit, ban.source)
+                }
+            }
+        }
+        Source::Nft(_) if !culprit.by_omission && table.contains(' ') => {
+            in_nftables(ban, culprit, set, view)
+        }
+        _ => Err(unliftable(
+            "handrail knows no safe way to rewrite this rule",
+        )),
+    }
+}
+
+/// The set that it looks in, if nothing but this ban does. A port ban on the same set has to hold.
+fn own_set(ban: &Ban, culprit: Culprit) -> Option<&str> {
+    let [set] = culprit.sets(&ban.firewall)[..] else {
+        return None;
+    };
+    let in_the_ban = ban
+        .liftable()
+        .filter(|other| other.sets(&ban.firewall) == [set])
+        .count();
+    (!culprit.by_omission && wedge::readers_of(set, &ban.firewall) == in_the_ban).then_some(set)
+}
+
+/// Taking an element out is no use if a wider one covers the source too.
+fn frees(deletion: &Step, ban: &Ban, culprit: Culprit, view: &View) -> bool {
+    let mut after = view.clone();
+    deletion.predict(&mut after);
+    !still_catches(ban, culprit, &after)
+}
+
+fn still_catches(ban: &Ban, culprit: Culprit, view: &View) -> bool {
+    let firewall = view.firewall(Family::of(ban.source));
+    culprit.sets(&ban.firewall).is_empty()
+        || culprit.by_omission
+        || firewall.is_ok_and(|firewall| culprit.may_catch(ban.source, &firewall))
+}
+
+fn in_iptables(
+    at: &ChainPath,
+    rule: &Rule,
+    culprit: Culprit,
+    source: IpAddr,
+) -> Result<Vec<Step>, Problem> {
+    let (option, range) = if culprit.by_destination {
+        ("-d", "--dst-range")
+    } else {
+        ("-s", "--src-range")
+    };
+    let (number, mut words, address) = (
+        culprit.index + 1,
+        rule.words().to_vec(),
+        IpNet::from(source).to_string(),
+    );
+    let insert = |words: Vec<String>| {
+        let rule = Rule::from_iter(words);
+        at.step(Edit::Insert {
+            rule: ChainRule {
+                spelled: rule.clone(),
+                entry: rule.into(),
+                place: None,
+            },
+            position: Position::Number(number),
+        })
+    };
+    // Matches and the target follow the addresses, interfaces and protocol.
+    let first_match = words
+        .iter()
+        .position(|word| ["-m", "-j", "-g"].contains(&word.as_str()))
+        .unwrap_or(words.len());
+    let named_at = words[..first_match].iter().position(|word| word == option);
+    let (place, exception) = match named_at {
+        Some(at) if culprit.by_omission && at > 0 && words[at - 1] == "!" => {
+            words.splice(at - 1..at + 2, [option.into(), address]);
+            return Ok(vec![insert(words)]);
+        }
+        _ if culprit.by_omission => {
+            return Err(unliftable(
+                "handrail knows no safe way to rewrite this rule",
+            ));
+        }
+        _ if only_address(rule, option) == Some(source) => {
+            return Ok(vec![at.step(Edit::DeleteNumber(number))]);
+        }
+        None => (0, vec!["!".into(), option.into(), address]),
+        Some(_) => (
+            first_match,
+            ["-m", "iprange", "!", range, &format!("{source}-{source}")]
+                .map(String::from)
+                .into(),
+        ),
+    };
+    words.splice(place..place, exception);
+    // In this order, so that the others are banned at every moment.
+    Ok(vec![insert(words), at.step(Edit::DeleteNumber(number + 1))])
+}
+
+/// The edit is rehearsed, and its result loaded whole: that is what can be undone exactly.
+fn in_nftables(
+    ban: &Ban,
+    culprit: Culprit,
+    set: Option<&str>,
+    view: &View,
+) -> Result<Vec<Step>, Problem> {
+    if !still_catches(ban, culprit, view) {
+        return Ok(Vec::new());
+    }
+    let (table, chain, _) = culprit.locate(&ban.firewall);
+    let (source, nft) = (ban.source, Program::find("nft")?);
+    let rehearse = |edit: &(dyn Fn() -> Result<String, Problem> + Sync)| {
+        let rehearsal = view.rehearse(|| nft.output(["--", &edit()?]))?;
+        let step = RulesetStep::between(&view.snapshot()?, &rehearsal.tables, view)
+            .filter(|_| rehearsal.inexact.is_empty());
+        step.ok_or_else(|| unliftable("its table doesn't load back from its own listing"))
+    };
+    let deletion = set.and_then(|set| {
+        rehearse(&|| Ok(format!("delete element {table} {set} {{ {source} }}"))).ok()
+    });
+    if let Some(step) = deletion.filter(|step| frees(step, ban, culprit, view)) {
+        return Ok(vec![step]);
+    }
+
+    let field = format!(
+        "{} {}",
+        if source.is_ipv4() { "ip" } else { "ip6" },
+        if culprit.by_destination {
+            "daddr"
+        } else {
+            "saddr"
+        }
+    );
+    let step = rehearse(&|| {
+        let listing = nft.output(["-s", "-a", "--", &format!("list chain {table} {chain}")])?;
+        let mut rules = listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("\t\t")?.rsplit_once(" # handle "));
+        let (text, handle) = rules
+            .nth(culprit.index)
+            .ok_or_else(|| unliftable("nft lists it otherwise than was foreseen"))?;
+        let code = text.split('"').next().unwrap_or(text);
+        Ok(match code.contains(&format!("{field} {source} ")) {
+            true => format!("delete rule {table} {chain} handle {handle}"),
+            // A test of one IP version would hide the rule from the other.
+            false
+                if !code.contains(&field)
+                    && !["ip ", "ip6 "]
+                        .iter()
+                        .any(|family| table.starts_with(family)) =>
+            {
+                return Err(unliftable("it is about both IP versions"));
+            }
+            false => {
+                format!("replace rule {table} {chain} handle {handle} {field} != {source} {text}")
+            }
+        })
+    })?;
+    Ok(vec![step])
+}

@@ -1,0 +1,128 @@
+//! Another step, done in a container or a network namespace.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Description, Fit, Kind, Step, Thing, View};
+use crate::core::host::target::{GONE, Target};
+use crate::core::problem::Problem;
+use crate::core::store::Stash;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ElsewhereStep {
+    pub target: Target,
+    pub step: Box<Step>,
+}
+
+impl Step {
+    pub fn at(self, target: &Target) -> Self {
+        Self::Elsewhere(ElsewhereStep {
+            target: target.clone(),
+            step: Box::new(self),
+        })
+    }
+}
+
+impl ElsewhereStep {
+    fn there<'h, T>(
+        &self,
+        view: &View<'h>,
+        work: impl FnOnce(&View<'h>) -> T,
+    ) -> Result<T, Problem> {
+        let there = view.elsewhere(&self.target)?;
+        there.host.within(|| work(&there))
+    }
+
+    fn placed(&self, problem: Problem) -> Problem {
+        problem.within(&self.target.name)
+    }
+}
+
+impl Kind for ElsewhereStep {
+    fn things(&self) -> Vec<Thing> {
+        self.step
+            .things()
+            .into_iter()
+            .map(|thing| Thing::Elsewhere(self.target.clone(), Box::new(thing)))
+            .collect()
+    }
+
+    fn describe(&self, view: &View) -> Description {
+        let name = &self.target.name;
+        let own = self
+            .there(view, |there| self.step.describe(there))
+            .unwrap_or_else(|_| {
+                // Pasted as it is, it would change this host.
+                let here = self.step.describe(view);
+                Description {
+                    command: format!("# on {name}: {}", here.command),
+                    ..here
+                }
+            });
+        Description {
+            summary: format!("on {name}, {}", own.summary),
+            target: format!("{name}: {}", own.target),
+            ..own
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        self.step
+            .inverse()
+            .into_iter()
+            .map(|step| step.at(&self.target))
+            .collect()
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let (target, name) = (&self.target, &self.target.name);
+        match self.there(view, |there| self.step.fit(there)) {
+            Err(problem) if problem.code == GONE => Fit::Gone(problem),
+            Err(problem) | Ok(Fit::Unseen(problem)) => Fit::Unseen(self.placed(problem)),
+            Ok(Fit::Needed(step)) => Fit::Needed(step.at(target)),
+            Ok(Fit::Drifted(step, how)) => {
+                Fit::Drifted(step.at(target), format!("on {name}, {how}"))
+            }
+            Ok(Fit::InEffect(how)) => Fit::InEffect(format!("on {name}, {how}")),
+            Ok(Fit::Conflict(problem)) => Fit::Conflict(self.placed(problem)),
+            Ok(Fit::Gone(problem)) => Fit::Gone(self.placed(problem)),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        let predicted = self.there(view, |there| {
+            let mut after = there.clone();
+            self.step.predict(&mut after);
+            after
+        });
+        if let Ok(after) = predicted {
+            view.predict_elsewhere(&self.target, after);
+        }
+    }
+
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        self.there(view, |there| self.step.apply(there))?
+            .map_err(|problem| self.placed(problem))
+    }
+
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
+        let old = before.elsewhere(&self.target)?;
+        let done = self.there(after, |new| self.step.verify(&old, new))?;
+        done.map(|step| step.at(&self.target))
+            .map_err(|problem| self.placed(problem))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        let old = before.elsewhere(&self.target)?;
+        Ok(self
+            .there(after, |new| self.step.observed(&old, new))??
+            .map(|step| step.at(&self.target)))
+    }
+
+    fn diff(&self, stash: &Stash) -> Option<String> {
+        self.step.diff(stash)
+    }
+
+    fn can_be_half_done(&self) -> bool {
+        self.step.can_be_half_done()
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes one element out of an ipset, or puts it back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use crate::core::netfilter::Family;
+use crate::core::problem::Problem;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IpsetStep {
+    set: String,
+    element: String,
+    /// Its timeout, comment and the like, as `ipset save` wrote them.
+    options: String,
+    adds: bool,
+}
+
+impl IpsetStep {
+    pub fn deleting(set: &str, element: &str) -> Step {
+        Step::Ipset(Self {
+            set: set.into(),
+            element: element.into(),
+            options: String::new(),
+            adds: false,
+        })
+    }
+
+    /// The options, if `line` is this element's.
+    fn options_in<'l>(&self, line: &'l str) -> Option<&'l str> {
+        let rest = line.strip_prefix(&format!("add {} {}", self.set, self.element))?;
+        (rest.is_empty() || rest.starts_with(' ')).then(|| rest.trim())
+    }
+
+    fn read(&self, view: &View) -> Result<Option<String>, Problem> {
+        Ok(view
+            .saved_ipsets()?
+            .lines()
+            .find_map(|line| self.options_in(line))
+            .map(Into::into))
+    }
+
+    fn words(&self) -> Vec<String> {
+        let options = if self.adds { &self.options[..] } else { "" };
+        // A comment is the only thing that ipset quotes, and can hold no quote itself.
+        let parts = options.split('"').enumerate().flat_map(|(at, part)| {
+            if at % 2 == 1 {
+                vec![part]
+            } else {
+                part.split_whitespace().collect()
+            }
+        });
+        [
+            "ipset",
+            if self.adds { "add" } else { "del" },
+            &self.set,
+            &self.element,
+        ]
+        .into_iter()
+        .chain(parts)
+        .map(Into::into)
+        .collect()
+    }
+}
+
+impl Kind for IpsetStep {
+    fn things(&self) -> Vec<Thing> {
+        vec![Thing::Firewall]
+    }
+
+    fn describe(&self, view: &View) -> Description {
+        let Self {
+            set, element, adds, ..
+        } = self;
+        Description {
+            summary: if *adds {
+                format!("add {element} to the ipset {set}")
+            } else {
+                format!("delete {element} from the ipset {set}")
+            },
+            command: view.host.command(self.words()),
+            target: format!("ipset {set}"),
+            before: (!adds).then(|| element.clone()),
+            after: adds.then(|| element.clone()),
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        vec![Step::Ipset(Self {
+            adds: !self.adds,
+            ..self.clone()
+        })]
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let Self { set, element, .. } = self;
+        let exists = || {
+            view.saved_ipsets().is_ok_and(|saved| {
+                saved
+                    .lines()
+                    .any(|line| line.starts_with(&format!("create {set} ")))
+            })
+        };
+        match (self.read(view), self.adds) {
+            (Err(problem), _) => Fit::Unseen(problem),
+            _ if !exists() => Fit::Gone(Problem::invalid(format!("there is no ipset {set}"))),
+            (Ok(Some(_)), true) => {
+                Fit::InEffect(format!("{element} is already in the ipset {set}"))
+            }
+            (Ok(None), false) => Fit::InEffect(format!("{element} is not in the ipset {set}")),
+            (Ok(Some(options)), false) => Fit::Needed(Step::Ipset(Self {
+                options,
+                ..self.clone()
+            })),
+            (Ok(None), true) => Fit::Needed(Step::Ipset(self.clone())),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        let saved = view.saved_ipsets().unwrap_or_default();
+        let added = format!("add {} {} {}", self.set, self.element, self.options);
+        let lines = saved
+            .lines()
+            .filter(|line| self.options_in(line).is_none())
+            .chain(self.adds.then_some(added.trim_end()));
+        view.predict_ipsets(lines.collect::<Vec<_>>().join("\n"));
+    }
+
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        view.host.run_command(&self.words())
+    }
+
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
+        self.observed(before, after)?
+            .ok_or_else(|| not_verified(format!("the ipset {}", self.set)))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        Ok(
+            (self.read(before)?.is_some() != self.read(after)?.is_some())
+                .then(|| Step::Ipset(self.clone())),
+        )
+    }
+
+    fn touches_firewall(&self, family: Family) -> bool {
+        family == Family::v6_if(self.element.contains(':'))
+    }
+}

@@ -1,0 +1,183 @@
+//! Wedges, with real connections as the judge.
+
+use crate::support::TestHost;
+
+const AUDIT: &str = "handrail -y --json continuity-audit --whitelist red local";
+const NFT: &str = "nft add table inet b; nft 'add chain inet b in { type filter hook input priority 0; }'; nft add";
+const PORT_BAN: &str = "iptables -A INPUT -s 10.0.0.2 -p tcp --dport 22 -j DROP";
+const ALL: &str = "22 80 53";
+
+/// What the defenders did, and the ports that the attacker reaches after `--deep`.
+const WEDGES: &[(&str, &str)] = &[
+    (
+        "iptables -A INPUT -s 10.0.0.0/30 -j DROP; PORT_BAN",
+        "80 53",
+    ),
+    (
+        "iptables-legacy -t mangle -A PREROUTING -m iprange --src-range 10.0.0.2-10.0.0.3 -j DROP",
+        ALL,
+    ),
+    (
+        "iptables -A INPUT -i eth0 -s 10.0.0.2 -j REJECT; iptables -A OUTPUT -d 10.0.0.0/30 -j DROP",
+        ALL,
+    ),
+    ("iptables -A INPUT ! -s 10.0.0.9 -j DROP", ALL),
+    (
+        "iptables -P INPUT DROP; iptables -A INPUT ! -s 10.0.0.2 -j ACCEPT",
+        ALL,
+    ),
+    (
+        "iptables -A INPUT -s 10.0.0.2 -p tcp -j DROP; iptables -A INPUT -s 10.0.0.2 -p udp -j DROP; PORT_BAN",
+        "80 53",
+    ),
+    (
+        "iptables -A INPUT -s 10.0.0.2 -p tcp -j DROP; iptables -A INPUT -s 10.0.0.0/30 -j DROP",
+        "53",
+    ),
+    (
+        "iptables -N log; iptables -A log -j LOG; iptables -A log -j DROP; iptables -A INPUT -s 10.0.0.2 -j log; iptables -A INPUT -s 10.0.0.3 -j log",
+        ALL,
+    ),
+    (
+        "iptables -N lab; iptables -A INPUT -s 10.0.0.0/24 -j lab; iptables -A lab -s 10.0.0.2 -j DROP; iptables -A lab -p udp -j DROP",
+        "22 80",
+    ),
+    (
+        "iptables -t raw -A PREROUTING -s 10.0.0.0/30 -j MARK --set-mark 9; iptables -A INPUT -m mark --mark 9 -j DROP",
+        ALL,
+    ),
+    (
+        "iptables -P INPUT DROP; iptables -A INPUT -s 10.0.0.0/31 -j DROP; iptables -A INPUT -s 10.0.0.2/31 -j DROP; iptables -A INPUT -p tcp --dport 80 -j ACCEPT",
+        "80",
+    ),
+    (
+        "ipset create s hash:ip comment; ipset add s 10.0.0.2 comment 'a b'; ipset add s 10.0.0.3; iptables -A INPUT -m set --match-set s src -j DROP; iptables -A OUTPUT -m set --match-set s dst -j DROP",
+        ALL,
+    ),
+    (
+        "ipset create s hash:net; ipset add s 10.0.0.0/30; ipset add s 10.0.0.2; iptables -A INPUT -m set --match-set s src -j DROP",
+        ALL,
+    ),
+    (
+        "ipset create s hash:ip; ipset add s 10.0.0.2; iptables -A INPUT -m set --match-set s src -j DROP; iptables -A INPUT -p udp --dport 53 -m set --match-set s src -j DROP",
+        "22 80",
+    ),
+    (
+        "NFT rule inet b in ip saddr 10.0.0.2 counter drop comment '\"a; b\"'; nft add rule inet b in ip saddr 10.0.0.0/30 reject; PORT_BAN",
+        "80 53",
+    ),
+    (
+        "NFT rule inet b in ip saddr vmap '{ 10.0.0.2 : drop, 10.0.0.3 : drop }'",
+        ALL,
+    ),
+    (
+        "NFT set inet b s '{ type ipv4_addr; elements = { 10.0.0.2, 10.0.0.3 }; }'; nft add rule inet b in ip saddr @s drop",
+        ALL,
+    ),
+    (
+        "NFT set inet b s '{ type ipv4_addr; flags timeout; elements = { 10.0.0.2, 10.0.0.3 }; }'; nft add rule inet b in ip saddr @s drop",
+        ALL,
+    ),
+    (
+        "nft 'add table ip filter; add chain ip filter INPUT { type filter hook input priority 0; }; add rule ip filter INPUT ip saddr 10.0.0.0/30 counter drop'",
+        ALL,
+    ),
+];
+
+const NO_WEDGES: &[&str] = &[
+    "PORT_BAN",
+    "iptables -P INPUT DROP",
+    "iptables -P INPUT DROP; iptables -A INPUT -s 10.0.0.3 -j ACCEPT",
+    "iptables -A INPUT -i eth1 -s 10.0.0.2 -j DROP",
+    "iptables -A INPUT -p udp --dport 5353 -j ACCEPT; iptables -A INPUT -s 10.0.0.0/30 -j DROP",
+    "iptables -A INPUT -s 10.0.0.2 -m length --length 1000:2000 -j DROP",
+    "iptables -A FORWARD -s 10.0.0.2 -j DROP",
+];
+
+fn lab(defence: &str) -> TestHost {
+    let host = TestHost::new();
+    host.setup(&format!(
+        "echo 10.0.0.2 >red; ip -n client addr add 10.0.0.3/24 dev eth0; {}",
+        defence.replace("PORT_BAN", PORT_BAN).replace("NFT", NFT)
+    ));
+    host
+}
+
+fn reached_from(host: &TestHost, source: &str) -> String {
+    let tries = format!(
+        "for to in TCP:10.0.0.1:22 TCP:10.0.0.1:80 UDP:10.0.0.1:53; do
+             echo x | timeout 2 ip netns exec client socat -t2 - $to,bind={source} 2>/dev/null | grep -q hello && echo $to &
+         done | sort | cut -d: -f3; wait"
+    );
+    host.run(&tries)
+        .stdout
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn deep_lets_the_source_in_no_further_and_nobody_else_notices() {
+    for (defence, expected) in WEDGES {
+        let host = lab(defence);
+        [22, 80].into_iter().for_each(|port| host.listen_on(port));
+        host.start(
+            "socat UDP4-RECVFROM:53,fork SYSTEM:'read x; echo hello'",
+            "ss -Hlun sport = 53 | grep -q .",
+        );
+        let both = || {
+            std::thread::scope(|scope| {
+                ["10.0.0.2", "10.0.0.3"]
+                    .map(|source| {
+                        let host = &host;
+                        scope.spawn(move || reached_from(host, source))
+                    })
+                    .map(|thread| thread.join().unwrap())
+            })
+        };
+        let rules = || host.all_rules() + &host.setup("ipset save | sort");
+        let (before, [attacker, neighbour]) = (rules(), both());
+        assert_eq!(attacker, "", "{defence}");
+
+        let plain = host
+            .run(&format!("{AUDIT} --fail-on wedge"))
+            .exits(3)
+            .json();
+        assert_eq!(
+            (&plain["wedges"][0]["source_ip"], rules()),
+            (&"10.0.0.2".into(), before.clone()),
+            "{defence}"
+        );
+        println!("{defence}");
+        host.run(&format!("{AUDIT} --deep --fail-on wedge"))
+            .succeeds()
+            .says("REVERTED");
+        assert_eq!(both(), [*expected, &neighbour], "{defence}");
+        host.setup("handrail -y rollback last");
+        assert_eq!(rules(), before, "{defence}");
+    }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn what_leaves_a_way_in_or_shuts_everyone_out_is_no_wedge() {
+    for defence in NO_WEDGES {
+        println!("{defence}");
+        lab(defence)
+            .run(&format!("{AUDIT} --deep --fail-on wedge"))
+            .succeeds()
+            .says("\"unchanged\"");
+    }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_ban_on_the_only_open_port_is_reported_and_stays() {
+    let host =
+        lab("iptables -P INPUT DROP; PORT_BAN; iptables -A INPUT -p tcp --dport 22 -j ACCEPT");
+    host.run(&format!("{AUDIT} --deep --fail-on wedge"))
+        .exits(3)
+        .says("--dport 22")
+        .says("\"unchanged\"");
+}
