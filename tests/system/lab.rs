@@ -7,7 +7,7 @@ const SERVE: &str =
     "busybox sh -c 'nc -ll -p 22 -e sh -c \"echo hello\" & nc -ll -p 80 -e sh -c \"echo hello\"'";
 /// `inside NAME COMMAND…` runs the host's programs in a container's network.
 const INSIDE: &str =
-    r#"inside() { nsenter -nt "$(docker inspect -f '{{.State.Pid}}' $1)" "${@:2}"; }"#;
+    r#"inside() { nsenter -n -t "$(docker inspect -f '{{.State.Pid}}' $1)" "${@:2}"; }"#;
 
 fn lab() -> TestHost {
     let host = TestHost::new().with_alice().with_docker();

@@ -106,7 +106,7 @@ fn lab(defence: &str) -> TestHost {
 fn reached_from(host: &TestHost, source: &str) -> String {
     let tries = format!(
         "for to in TCP:10.0.0.1:22 TCP:10.0.0.1:80 UDP:10.0.0.1:53; do
-             echo x | timeout 2 ip netns exec client socat -t2 - $to,bind={source} 2>/dev/null | grep -q hello && echo $to &
+             for _ in 1 2 3 4 5; do echo x; sleep 0.$((RANDOM % 3 + 1)); done | timeout 2 ip netns exec client socat -t2 - $to,bind={source} 2>/dev/null | grep -q hello && echo $to &
          done | sort | cut -d: -f3; wait"
     );
     host.run(&tries)
@@ -121,11 +121,13 @@ fn reached_from(host: &TestHost, source: &str) -> String {
 fn deep_lets_the_source_in_no_further_and_nobody_else_notices() {
     for (defence, expected) in WEDGES {
         let host = lab(defence);
-        [22, 80].into_iter().for_each(|port| host.listen_on(port));
-        host.start(
-            "socat UDP4-RECVFROM:53,fork SYSTEM:'read x; echo hello'",
-            "ss -Hlun sport = 53 | grep -q .",
-        );
+
+        for listen in ["TCP4-LISTEN:22", "TCP4-LISTEN:80", "UDP4-RECVFROM:53"] {
+            host.start(
+                &format!("socat {listen},fork SYSTEM:'read x; echo hello; sleep 2'"),
+                &format!("ss -Hltun | grep -q :{}", &listen[listen.len() - 2..]),
+            );
+        }
         let both = || {
             std::thread::scope(|scope| {
                 ["10.0.0.2", "10.0.0.3"]

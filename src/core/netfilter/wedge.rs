@@ -173,6 +173,13 @@ fn omits(test: &Test, source: IpAddr, side: Side) -> bool {
         })
 }
 
+struct Failure {
+    /// The rules that caught the connection by its client, the last first.
+    suspects: Vec<Culprit>,
+    /// Where it was lost.
+    end: Option<String>,
+}
+
 pub struct Search<'s> {
     pub firewall: &'s Firewall,
     pub network: &'s dyn Network,
@@ -189,7 +196,7 @@ impl Search<'_> {
         if is_here
             || connections
                 .iter()
-                .any(|connection| self.suspects(self.firewall, connection).is_none())
+                .any(|connection| self.failure(self.firewall, connection).is_none())
         {
             return BTreeSet::new();
         }
@@ -255,31 +262,40 @@ impl Search<'_> {
 
     /// The rules that must spare the source for `connection` to work. `None` if that isn't enough.
     fn to_spare(&self, connection: &Connection, omitters: &[Culprit]) -> Option<BTreeSet<Culprit>> {
-        let (mut spared, mut firewall) = (Vec::new(), self.firewall.clone());
-        while let Some(suspects) = self.suspects(&firewall, connection) {
+        let (mut spared, mut doubtful, mut firewall) =
+            (Vec::new(), Vec::new(), self.firewall.clone());
+        let mut failure = self.failure(&firewall, connection);
+        while let Some(Failure { suspects, end }) = failure {
             let next = suspects
                 .into_iter()
                 .chain(omitters.iter().copied())
                 .find(|suspect| !spared.contains(suspect))?;
             next.spare(self.source, &mut firewall);
             spared.push(next);
+            failure = self.failure(&firewall, connection);
+            doubtful.extend(
+                failure
+                    .as_ref()
+                    .is_some_and(|still| still.end == end)
+                    .then_some(next),
+            );
         }
-        // One may only have been on the way.
-        for innocent in spared.clone().into_iter().rev().skip(1) {
+        // One whose sparing made no difference may only have been on the way.
+        for innocent in doubtful {
             let mut firewall = self.firewall.clone();
             spared
                 .iter()
                 .filter(|&&other| other != innocent)
                 .for_each(|other| other.spare(self.source, &mut firewall));
-            if self.suspects(&firewall, connection).is_none() {
+            if self.failure(&firewall, connection).is_none() {
                 spared.retain(|&other| other != innocent);
             }
         }
         Some(spared.into_iter().collect())
     }
 
-    /// `None` if the connection may work. Else the rules that caught it by its client, the last first.
-    fn suspects(&self, firewall: &Firewall, connection: &Connection) -> Option<Vec<Culprit>> {
+    /// `None` if the connection may work.
+    fn failure(&self, firewall: &Firewall, connection: &Connection) -> Option<Failure> {
         let mut tracer = Tracer::new(self.network);
         let trace = tracer.trace(firewall, connection);
         let suspect = |hit: &Hit| {
@@ -308,8 +324,10 @@ impl Search<'_> {
                 by_omission: false,
             })
         };
-        (tracer.is_working(&trace) == Some(false))
-            .then(|| trace.path.iter().rev().filter_map(suspect).collect())
+        (tracer.is_working(&trace) == Some(false)).then(|| Failure {
+            suspects: trace.path.iter().rev().filter_map(suspect).collect(),
+            end: trace.path.last().map(ToString::to_string),
+        })
     }
 
     fn omitters(&self) -> Vec<Culprit> {
