@@ -22,9 +22,13 @@ pub fn bar(file: &Path, size: u64) -> Meter {
 pub fn targets(count: usize) -> Meter {
     let style = ProgressStyle::with_template("Auditing {wide_bar} {pos}/{len}")
         .expect("the template is valid");
-    let bar = ProgressBar::new(count as u64)
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
+    let bar = if count > 1 {
+        ProgressBar::new(count as u64)
+    } else {
+        ProgressBar::hidden()
+    }
+    .with_style(style)
+    .with_finish(ProgressFinish::AndClear);
     bar.tick();
     Box::new(move |done| bar.set_position(done))
 }

@@ -119,13 +119,17 @@ pub fn readers_of(set: &str, firewall: &Firewall) -> usize {
 
 /// Each key that a rule looks up, with the set, and whether the test is negated.
 fn lookups(rule: &Rule) -> Vec<(&[Expr], &Set, bool)> {
-    let of_statement = |statement| match statement {
-        &Statement::Test(ref test) => lookups_of(test, false),
-        Statement::VerdictMap { key, map } => vec![(&key[..], &**map, false)],
-        Statement::Assign(_, Some(Expr::Mapped(key, map, _))) => vec![(&key[..], &**map, false)],
-        _ => Vec::new(),
-    };
-    rule.statements.iter().flat_map(of_statement).collect()
+    rule.statements
+        .iter()
+        .flat_map(|statement| match statement {
+            Statement::Test(test) => lookups_of(test, false),
+            Statement::VerdictMap { key, map } => vec![(&key[..], &**map, false)],
+            Statement::Assign(_, Some(Expr::Mapped(key, map, _))) => {
+                vec![(&key[..], &**map, false)]
+            }
+            _ => Vec::new(),
+        })
+        .collect()
 }
 
 fn lookups_of(test: &Test, is_negated: bool) -> Vec<(&[Expr], &Set, bool)> {

@@ -1,7 +1,7 @@
 //! What an audit reports, and the file that it appends that to.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::IpAddr;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
@@ -94,7 +94,7 @@ pub(super) fn append(events: &[Event], folder: &Path) -> Result<(), Problem> {
             lines.push(b'\n');
         }
         file.write_all(&lines)?;
-        io::Result::Ok(file.sync_all()?)
+        file.sync_all()
     })();
     written.map_err(|error| {
         Problem::failed(
