@@ -19,6 +19,9 @@ _handrail() {
             handrail,active-response)
                 cmd="handrail__subcmd__active__subcmd__response"
                 ;;
+            handrail,addon)
+                cmd="handrail__subcmd__addon"
+                ;;
             handrail,backup)
                 cmd="handrail__subcmd__backup"
                 ;;
@@ -54,6 +57,12 @@ _handrail() {
                 ;;
             handrail,status)
                 cmd="handrail__subcmd__status"
+                ;;
+            handrail__subcmd__addon,audit)
+                cmd="handrail__subcmd__addon__subcmd__audit"
+                ;;
+            handrail__subcmd__addon,pin)
+                cmd="handrail__subcmd__addon__subcmd__pin"
                 ;;
             handrail__subcmd__backup,create)
                 cmd="handrail__subcmd__backup__subcmd__create"
@@ -152,7 +161,7 @@ _handrail() {
 
     case "${cmd}" in
         handrail)
-            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help --version firewall harden backup continuity-audit active-response safeguard status keep history rollback recover import revert-timer"
+            opts="-n -y -h -V --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help --version firewall harden backup continuity-audit active-response addon safeguard status keep history rollback recover import revert-timer"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -214,6 +223,137 @@ _handrail() {
                     fi
                     return 0
                     ;;
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__addon)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help audit pin"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__addon__subcmd__audit)
+            opts="-n -y -h --installed --fail-on --require-paid-eligible --verify-binary --format --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --fail-on)
+                    COMPREPLY=($(compgen -W "review fail" -- "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json sarif" -- "${cur}"))
+                    return 0
+                    ;;
+                --force)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --revert-after)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --protect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --on)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        handrail__subcmd__addon__subcmd__pin)
+            opts="-n -y -h --dry-run --no-dry-run --yes --force --strict --revert-after --protect --on --json --session --state-dir --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 --force)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

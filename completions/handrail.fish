@@ -42,6 +42,7 @@ complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Chang
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make, check and restore backups of files'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "continuity-audit" -d 'Lift the bans that shut a lab\'s attack machine out altogether, and leave port bans'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "active-response" -d 'Stand in for Wazuh\'s firewall-drop, and never ban a whitelisted address'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "addon" -d 'Audit MCP add-ons before they run'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep` or for `recover`'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "keep" -d 'Keep a change that was made with --revert-after'
@@ -414,6 +415,52 @@ complete -c handrail -n "__fish_handrail_using_subcommand active-response" -s y 
 complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand active-response" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand active-response" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -f -a "audit" -d 'Say pass, review or fail, from how each is wired; nothing is run'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and not __fish_seen_subcommand_from audit pin" -f -a "pin" -d 'Write the hash of a manifest\'s program into it'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l fail-on -d 'Exit 3 at or above this verdict' -r -f -a "review\t''
+fail\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l format -d 'How to print the result' -r -f -a "text\t''
+json\t''
+sarif\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l installed -d 'Audit this user\'s MCP clients\' configs'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l require-paid-eligible -d 'Exit 3 unless each passes, declares coherent capabilities, and is pinned'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l verify-binary -d 'Hash each pinned program, and fail if it differs'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from audit" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r

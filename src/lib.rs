@@ -2,8 +2,9 @@
 //! verifies, and can undo.
 //!
 //! The product is the `handrail` command; scripts use its `--json` output and exit codes.
-//! A lab's orchestrator can also call [`continuity::audit`].
+//! Programs can also call [`continuity::audit`] and [`addon::audit`].
 
+pub mod addon;
 mod cli;
 pub mod continuity;
 mod core;

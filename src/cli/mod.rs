@@ -1,6 +1,7 @@
 //! The command line: arguments in, text or JSON out.
 
 mod active_response;
+mod addon;
 mod backup;
 mod change;
 mod chore;
@@ -62,6 +63,7 @@ enum Command {
     Backup(backup::Backup),
     ContinuityAudit(continuity_audit::ContinuityAudit),
     ActiveResponse(active_response::ActiveResponse),
+    Addon(addon::Addon),
     Safeguard(safeguard::Safeguard),
     Status(status::Status),
     Keep(keep::Keep),
@@ -82,6 +84,7 @@ impl Command {
             Self::Import(command) => command.run(global, out),
             Self::ContinuityAudit(command) => command.run(global, out),
             Self::ActiveResponse(command) => command.run(global, out),
+            Self::Addon(command) => command.run(global, out),
             Self::Safeguard(command) => command.run(out),
             Self::Status(command) => command.run(global, out),
             Self::Keep(command) => command.run(global, out),

@@ -1,5 +1,6 @@
 //! Everything but the command line. Nothing here prints.
 
+pub mod addon;
 pub mod host;
 pub mod netfilter;
 pub mod ops;

@@ -1,5 +1,6 @@
 //! Planners and chores: one for each thing that a user can ask for.
 
+pub mod addon;
 pub mod backup;
 pub mod boot_unit;
 pub mod continuity;

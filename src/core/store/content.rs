@@ -53,6 +53,10 @@ impl Content {
         }
     }
 
+    pub fn hex(&self) -> &str {
+        &self.0
+    }
+
     pub fn short(&self) -> &str {
         self.0.get(..16).unwrap_or(&self.0)
     }

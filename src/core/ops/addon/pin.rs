@@ -1,0 +1,133 @@
+//! The hash of an add-on's program: checking it, and planning to write it into a manifest.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use toml_edit::DocumentMut;
+
+use super::files::LARGEST_FILE;
+use crate::core::addon::{self, Wiring};
+use crate::core::host::{files, paths};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
+use crate::core::store::{Content, Journal};
+use crate::core::text::{self, quoted};
+
+/// A bare name is looked for in PATH, and a relative path beside the manifest.
+fn hash_of(program: &str, manifest: &Path) -> Result<(PathBuf, Content), String> {
+    let path = match program.strip_prefix("~/").zip(dirs::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None if program.contains('/') => manifest.with_file_name("").join(program),
+        None => which::which(program)
+            .map_err(|_| format!("the program {} is not in PATH", quoted(program)))?,
+    };
+    let hashed = path.canonicalize().and_then(|real| {
+        Content::copy(
+            &real,
+            &paths::open(&real)?.ok_or(std::io::ErrorKind::NotFound)?,
+            &mut std::io::sink(),
+        )
+    });
+    match hashed {
+        Ok((hash, _)) => Ok((path, hash)),
+        Err(error) => Err(format!(
+            "the program {} can't be read: {error}",
+            quoted(program)
+        )),
+    }
+}
+
+/// A program that can't be found is not the pinned one either.
+pub(super) fn mismatch(wiring: &Wiring, manifest: &Path) -> Option<String> {
+    let pin = wiring.sha256.as_ref()?;
+    match hash_of(&wiring.program()?, manifest) {
+        Ok((_, hash)) if hash.hex().eq_ignore_ascii_case(&pin.text) => None,
+        Ok((path, hash)) => Some(format!(
+            "{} has the hash {}",
+            quoted(&text::of_path(&path)),
+            hash.hex()
+        )),
+        Err(cause) => Some(cause),
+    }
+}
+
+pub struct Pin(pub PathBuf);
+
+impl Planner for Pin {
+    fn name(&self) -> &'static str {
+        "addon pin"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let path = &self.0;
+        let refuse = |cause: &str| {
+            Problem::invalid(format!("can't pin {}: {cause}", path.display()))
+                .hint("name a TOML manifest whose command is an installed program")
+        };
+        let text = files::read_named_up_to(path, LARGEST_FILE)?;
+        let found = addon::read(&text).map_err(|problem| problem.within(path.display()))?;
+        let ([wiring], Ok(document)) = (&found[..], text.parse::<DocumentMut>()) else {
+            bail!(refuse("it is not one manifest in TOML"))
+        };
+        let program = wiring
+            .program()
+            .filter(|_| wiring.is_manifest)
+            .ok_or_else(|| refuse("it has no command in [mcp]"))?;
+        let (resolved, hash) = hash_of(&program, path).map_err(|cause| refuse(&cause))?;
+        if wiring
+            .sha256
+            .as_ref()
+            .is_some_and(|pin| pin.text.eq_ignore_ascii_case(hash.hex()))
+        {
+            plan.note(format!("{} is already pinned", resolved.display()));
+            return Ok(());
+        }
+
+        let mut pinned =
+            with_pin(document, hash.hex()).ok_or_else(|| refuse("it has no [mcp] table"))?;
+        if text.contains("\r\n") {
+            pinned = pinned.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        let bom = if std::fs::read(path)?.starts_with("\u{feff}".as_bytes()) {
+            "\u{feff}"
+        } else {
+            ""
+        };
+        plan.note(format!(
+            "this pins {}, and nothing that it loads or fetches",
+            resolved.display()
+        ));
+        plan.push(Step::File(FileStep::writing(
+            path,
+            &text::encode(&format!("{bom}{pinned}")),
+            0o644,
+            plan.view(),
+        )?))?;
+        Ok(())
+    }
+}
+
+fn with_pin(mut document: DocumentMut, hash: &str) -> Option<String> {
+    let mcp = document
+        .iter_mut()
+        .find(|(key, _)| key.eq_ignore_ascii_case("mcp"))?
+        .1
+        .as_table_like_mut()?;
+    let key = mcp
+        .iter()
+        .map(|(key, _)| key)
+        .find(|key| key.eq_ignore_ascii_case("sha256"))
+        .unwrap_or("sha256")
+        .to_owned();
+    match mcp.get_mut(&key).and_then(toml_edit::Item::as_value_mut) {
+        Some(old) => {
+            let comments = old.decor().clone();
+            *old = hash.into();
+            *old.decor_mut() = comments;
+        }
+        None => drop(mcp.insert(&key, toml_edit::value(hash))),
+    }
+    Some(document.to_string())
+}
