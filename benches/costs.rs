@@ -113,7 +113,30 @@ fn measure() -> bool {
         .into_iter()
         .chain(measure_long_journal())
         .chain(measure_traces())
+        .chain([measure_addons()])
         .all(|held| held)
+}
+
+/// The popular servers' settings, over and over.
+fn measure_addons() -> bool {
+    let popular: serde_json::Value =
+        serde_json::from_str(include_str!("../tests/fixtures/popular-mcp-servers.json")).unwrap();
+    let entries = popular["mcpServers"].as_object().unwrap().values();
+    let many: serde_json::Map<_, _> = (0..10_000)
+        .zip(entries.cycle())
+        .map(|(number, entry)| (format!("s{number}"), entry.clone()))
+        .collect();
+    std::fs::write(
+        "/tmp/many.json",
+        format!("{:#}", serde_json::json!({ "mcpServers": many })),
+    )
+    .unwrap();
+    let [taken] = medians_of(11, || {
+        [time(&format!(
+            "{HANDRAIL} --json addon audit /tmp/many.json"
+        ))]
+    });
+    report("audit of 10,000 add-ons", taken.as_secs_f64(), 1.0, " s")
 }
 
 fn measure_long_journal() -> [bool; 2] {

@@ -428,3 +428,70 @@ fn a_user_restores_their_own_files_and_takes_copies_of_others() {
         .exits(1)
         .says("needs root");
 }
+
+#[test]
+fn a_folder_is_searched_and_what_cannot_be_read_is_never_a_pass() {
+    let user = User::new();
+    let write = |name, text: &str| fs::write(user.0.path().join(name), text).unwrap();
+    write("package.json", "{ broken");
+    user.run("addon audit .").exits(2).says("no add-on");
+    write(
+        "mcp.json",
+        "{\"servers\": {\"a\": {\n\"command\": \"npx\",\n\"args\": [\"a\"]}}}",
+    );
+    insta::assert_snapshot!(user.run("addon audit .").succeeds().stdout, @r"
+    review  a (./mcp.json:1)
+      ./mcp.json:3: warn unpinned: the package a has no exact version
+        Fix: name an exact version, digest or commit, as in name@1.4.2
+    ");
+    user.run("addon audit mcp.json --fail-on review").exits(3);
+    let sarif = user.run("addon audit . --format sarif").json();
+    assert_eq!(
+        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"],
+        json!({ "artifactLocation": { "uri": "mcp.json" }, "region": { "startLine": 3 } })
+    );
+    assert_eq!(
+        user.run("addon audit mcp.json package.json --json")
+            .exits(2)
+            .json()["addons"][0]["file"],
+        "mcp.json"
+    );
+
+    write(
+        ".claude.json",
+        r#"{"mcpServers": {"b": {"command": "curl"}}}"#,
+    );
+    user.run("addon audit --installed")
+        .exits(3)
+        .says("fetch_exec");
+}
+
+#[test]
+fn a_pin_keeps_the_comments_and_catches_a_changed_program() {
+    let user = User::new();
+    let (manifest, program) = (user.0.path().join("addon.toml"), user.0.path().join("srv"));
+    let text = |pin| {
+        format!(
+            "\u{feff}# mine\r\n[mcp]\r\ncommand = './srv'\r\nsha256 = \"{pin}\" # why\r\n\r\n[capabilities]\r\n"
+        )
+    };
+    fs::write(&manifest, text("")).unwrap();
+    fs::write(&program, "").unwrap();
+    if nix::unistd::geteuid().is_root() {
+        std::os::unix::fs::chown(&manifest, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    let audit = "addon audit addon.toml --verify-binary --require-paid-eligible";
+    user.run(audit).exits(3).says("not eligible");
+
+    user.run("-y --session s addon pin addon.toml").succeeds();
+    assert_eq!(
+        fs::read_to_string(&manifest).unwrap(),
+        text("e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855")
+    );
+    user.run("addon pin addon.toml").says("already pinned");
+    user.run(audit).succeeds();
+    fs::write(&program, "other").unwrap();
+    user.run(audit).exits(3).says("pin_mismatch");
+    user.run("-y rollback session s").succeeds();
+    assert_eq!(fs::read_to_string(&manifest).unwrap(), text(""));
+}

@@ -17,6 +17,7 @@ use crate::core::host::{docker, signals};
 use crate::core::ops::continuity::{Audit, Event, Report, Whitelist};
 use crate::core::pipeline::Pipeline;
 use crate::core::problem::{Exit, Problem};
+use crate::core::safety::Safety;
 use crate::core::settings::Config;
 use crate::core::text::{self, quoted};
 
@@ -232,6 +233,18 @@ impl ContinuityAudit {
             out.warning(&warning);
             operation.attempt.safety.warnings.push(warning);
         }
+        change::show_advice(
+            &Safety {
+                unchecked: report.doubts.clone(),
+                ..Safety::default()
+            },
+            out,
+        );
+        operation
+            .attempt
+            .safety
+            .unchecked
+            .extend(report.doubts.clone());
         report.errors.iter().for_each(|error| out.problem(error));
         (operation.status, operation.error) = (
             report.status(),

@@ -10,6 +10,18 @@ const ALL: &str = "22 80 53";
 /// What the defenders did, and the ports that the attacker reaches after `--deep`.
 const WEDGES: &[(&str, &str)] = &[
     (
+        "iptables -t raw -A PREROUTING -s 10.0.0.2 -j MARK --set-mark 7; iptables -A INPUT -p tcp --dport 22 -m mark --mark 7 -j DROP; iptables -A INPUT -m mark --mark 7 -j DROP",
+        "80 53",
+    ),
+    (
+        "iptables -N b; iptables -A b -j DROP; iptables -A INPUT -s 10.0.0.2 -j b; iptables -A INPUT -s 10.0.0.2 -p tcp --dport 22 -j b",
+        "80 53",
+    ),
+    (
+        "ipset create s hash:ip netmask 31; ipset add s 10.0.0.2; iptables -A INPUT -m set --match-set s src -j DROP",
+        ALL,
+    ),
+    (
         "iptables -A INPUT -s 10.0.0.0/30 -j DROP; PORT_BAN",
         "80 53",
     ),
@@ -182,4 +194,32 @@ fn a_ban_on_the_only_open_port_is_reported_and_stays() {
         .exits(3)
         .says("--dport 22")
         .says("\"unchanged\"");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_ban_that_cannot_be_decided_does_not_look_clean() {
+    lab("iptables -A INPUT -m recent --name x --rcheck -j DROP; echo 10.0.0.3 >>red; iptables -A OUTPUT -d 10.0.0.2 -m recent --rdest --name x --set; socat -u - UDP:10.0.0.2:9 <<<x")
+        .run(AUDIT).succeeds().says("whether 10.0.0.2 is shut out").does_not_say("10.0.0.3");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn firewalld_still_finds_its_rules_afterwards() {
+    let host = lab("mkdir /run/dbus; dbus-daemon --system");
+    host.listen_on(80);
+    host.start("firewalld --nofork", "firewall-cmd --state");
+    let ban = "rich-rule='rule family=ipv4 source address=10.0.0.2 drop'";
+    host.setup(&format!(
+        "firewall-cmd --add-port=80/tcp; firewall-cmd --add-{ban}"
+    ));
+    host.run(&format!("{AUDIT} --deep --fail-on wedge"))
+        .succeeds()
+        .says("a reload may drop");
+    assert!(host.client_reaches("10.0.0.1:80"));
+    host.setup("handrail -y rollback last");
+    assert!(!host.client_reaches("10.0.0.1:80"));
+    host.setup(&format!(
+        "firewall-cmd --remove-{ban}; firewall-cmd --remove-port=80/tcp"
+    ));
 }

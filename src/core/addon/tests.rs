@@ -251,6 +251,24 @@ fn what_is_ambiguous_or_too_large_is_an_error() {
     }
 }
 
+#[test]
+fn no_popular_servers_own_settings_fail_or_seem_to_hold_a_credential() {
+    for wiring in read(include_str!(
+        "../../../tests/fixtures/popular-mcp-servers.json"
+    ))
+    .unwrap()
+    {
+        let report = wiring.audit(None);
+        assert!(
+            report
+                .findings
+                .iter()
+                .all(|finding| !finding.fails && finding.code != "hardcoded_secret"),
+            "{report:?}"
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(crate::core::seeded())]
     #[test]

@@ -261,6 +261,24 @@ impl Host {
         Ok(listing)
     }
 
+    pub fn nftables_rule(&self, table: &TableName, handle: u64) -> Result<Option<String>, Problem> {
+        let listing = Program::find("nft")?.output([
+            "-s",
+            "-a",
+            "list",
+            "table",
+            &table.family,
+            &table.name,
+        ])?;
+        Ok(listing
+            .lines()
+            .find_map(|line| {
+                line.strip_prefix("\t\t")?
+                    .strip_suffix(&format!(" # handle {handle}"))
+            })
+            .map(Into::into))
+    }
+
     /// A table in nft's own syntax, without counters.
     pub fn nftables_text(&self, table: &TableName) -> Result<String, Problem> {
         Program::find("nft")?.output(["-s", "list", "table", &table.family, &table.name])

@@ -78,6 +78,24 @@ impl Culprit {
         !lookups(self.locate(firewall).2).into_iter().any(lacks_it)
     }
 
+    /// Whether a named set has an element that stands for `source` and for no other address.
+    pub fn has_element_for(self, source: IpAddr, firewall: &Firewall) -> bool {
+        let is_whole = |part: &Expr| {
+            !matches!(part, Expr::Bits(..))
+                && !matches!(part, Expr::Within(_, _, inner) if matches!(**inner, Expr::Bits(..)))
+        };
+        let is_its_own = |set: &Set| {
+            set.name.is_some()
+                && set
+                    .elements
+                    .iter()
+                    .any(|element| element.key == [Span::only(address_value(source))])
+        };
+        lookups(self.locate(firewall).2)
+            .into_iter()
+            .any(|(key, set, _)| key.iter().all(is_whole) && is_its_own(set))
+    }
+
     fn side(self) -> Side {
         if self.by_destination {
             Side::Destination
@@ -182,6 +200,8 @@ struct Failure {
     suspects: Vec<Culprit>,
     /// Where it was lost.
     end: Option<String>,
+    /// The rule that it was lost at, if not a policy.
+    dropper: Option<Culprit>,
 }
 
 pub struct Search<'s> {
@@ -214,7 +234,7 @@ impl Search<'_> {
             .cloned()
             .reduce(|all, one| &all & &one)
             .unwrap_or_default();
-        match needs.contains(&common) {
+        let found = match needs.contains(&common) {
             true => common,
             // No one rule does it, as when TCP and UDP are each banned by their own.
             false => {
@@ -226,6 +246,74 @@ impl Search<'_> {
                     .collect();
                 if wide.is_empty() { all } else { wide }
             }
+        };
+        found.clone().into_iter().fold(found, |ban, culprit| {
+            self.narrowed(ban, culprit, &connections)
+        })
+    }
+
+    /// Where no connection surely works, a rule that may be what shuts the source out.
+    pub fn doubt(&self) -> Option<String> {
+        let mut doubt = None;
+        for connection in self.connections() {
+            let mut tracer = Tracer::new(self.network);
+            let trace = tracer.trace(
+                self.firewall,
+                &Connection {
+                    is_busy: true,
+                    ..connection
+                },
+            );
+            match tracer.is_working(&trace) {
+                Some(true) => return None,
+                Some(false) => {}
+                None => doubt = doubt.or(trace.first_loss().map(|loss| loss.to_string())),
+            }
+        }
+        doubt
+    }
+
+    fn sparing<'c>(&self, culprits: impl IntoIterator<Item = &'c Culprit>) -> Firewall {
+        let mut firewall = self.firewall.clone();
+        culprits
+            .into_iter()
+            .for_each(|culprit| culprit.spare(self.source, &mut firewall));
+        firewall
+    }
+
+    /// A jump or a mark may lead to port bans too. Then it is the rule that drops which has to spare the source.
+    fn narrowed(
+        &self,
+        ban: BTreeSet<Culprit>,
+        culprit: Culprit,
+        connections: &[Connection],
+    ) -> BTreeSet<Culprit> {
+        if culprit.by_omission || culprit.locate(self.firewall).2.refuses() {
+            return ban;
+        }
+        let open = |ban: &BTreeSet<Culprit>| {
+            let firewall = self.sparing(ban);
+            BTreeSet::from_iter(
+                (0..connections.len())
+                    .filter(|&at| self.failure(&firewall, &connections[at]).is_none()),
+            )
+        };
+        let others = &ban - &[culprit].into();
+        let (firewall, all_open) = (self.sparing(&others), open(&ban));
+        let droppers: BTreeSet<_> = connections
+            .iter()
+            .filter_map(|connection| self.failure(&firewall, connection)?.dropper)
+            .filter(|dropper| !dropper.is_a_port_ban(self.firewall))
+            .collect();
+        let narrow = &others | &droppers;
+        let still_open = open(&narrow);
+        if !still_open.is_empty()
+            && still_open.len() < all_open.len()
+            && still_open.is_subset(&all_open)
+        {
+            narrow
+        } else {
+            ban
         }
     }
 
@@ -269,7 +357,7 @@ impl Search<'_> {
         let (mut spared, mut doubtful, mut firewall) =
             (Vec::new(), Vec::new(), self.firewall.clone());
         let mut failure = self.failure(&firewall, connection);
-        while let Some(Failure { suspects, end }) = failure {
+        while let Some(Failure { suspects, end, .. }) = failure {
             let next = suspects
                 .into_iter()
                 .chain(omitters.iter().copied())
@@ -286,12 +374,13 @@ impl Search<'_> {
         }
         // One whose sparing made no difference may only have been on the way.
         for innocent in doubtful {
-            let mut firewall = self.firewall.clone();
-            spared
-                .iter()
-                .filter(|&&other| other != innocent)
-                .for_each(|other| other.spare(self.source, &mut firewall));
-            if self.failure(&firewall, connection).is_none() {
+            if self
+                .failure(
+                    &self.sparing(spared.iter().filter(|&&other| other != innocent)),
+                    connection,
+                )
+                .is_none()
+            {
                 spared.retain(|&other| other != innocent);
             }
         }
@@ -302,21 +391,11 @@ impl Search<'_> {
     fn failure(&self, firewall: &Firewall, connection: &Connection) -> Option<Failure> {
         let mut tracer = Tracer::new(self.network);
         let trace = tracer.trace(firewall, connection);
-        let suspect = |hit: &Hit| {
-            let (at, side) = (
-                hit.at?,
-                if hit.from_client {
-                    Side::Source
-                } else {
-                    Side::Destination
-                },
-            );
-            let (number, rule) = at.rule.filter(|(_, rule)| {
+        let culprit = |hit: &Hit| {
+            let at = hit.at?;
+            let (number, _) = at.rule.filter(|(_, rule)| {
                 rule.has_effect() && !matches!(hit.effect, Effect::Accept | Effect::NoMatch)
             })?;
-            lookups(rule)
-                .iter()
-                .find(|(key, ..)| reads_client(key, side))?;
             let table = firewall
                 .iter()
                 .position(|table| std::ptr::eq(&**table, at.table))?;
@@ -328,9 +407,21 @@ impl Search<'_> {
                 by_omission: false,
             })
         };
+        let reads_its_client = |culprit: &Culprit| {
+            lookups(culprit.locate(firewall).2)
+                .iter()
+                .any(|(key, ..)| reads_client(key, culprit.side()))
+        };
         (tracer.is_working(&trace) == Some(false)).then(|| Failure {
-            suspects: trace.path.iter().rev().filter_map(suspect).collect(),
+            suspects: trace
+                .path
+                .iter()
+                .rev()
+                .filter_map(culprit)
+                .filter(reads_its_client)
+                .collect(),
             end: trace.path.last().map(ToString::to_string),
+            dropper: trace.path.last().and_then(culprit),
         })
     }
 

@@ -6,6 +6,7 @@ pub mod file;
 pub mod folder;
 pub mod ipset;
 pub mod iptables;
+pub mod nft_exception;
 pub mod ruleset;
 pub mod service;
 pub mod sysctl;
@@ -37,6 +38,7 @@ pub enum Step {
     Service(service::ServiceStep),
     Command(command::CommandStep),
     Ipset(ipset::IpsetStep),
+    NftException(nft_exception::ExceptionStep),
     Elsewhere(elsewhere::ElsewhereStep),
 }
 
@@ -103,6 +105,7 @@ impl Deref for Step {
             Self::Service(step) => step,
             Self::Command(step) => step,
             Self::Ipset(step) => step,
+            Self::NftException(step) => step,
             Self::Elsewhere(step) => step,
         }
     }

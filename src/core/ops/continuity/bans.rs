@@ -142,26 +142,53 @@ impl Ban {
     }
 }
 
-/// With the tables that could not be read, and so may hold more.
-pub fn wedges(view: &View, whitelist: &Whitelist) -> Result<(Vec<Ban>, Vec<String>), Problem> {
-    let (mut bans, mut unread) = (Vec::new(), Vec::new());
+#[derive(Default)]
+pub struct Wedges {
+    pub bans: Vec<Ban>,
+    /// The tables that could not be read, and so may hold more.
+    pub unread: Vec<String>,
+    /// The sources that may be shut out, by rules that can't be decided.
+    pub doubts: Vec<String>,
+}
+
+pub fn wedges(view: &View, whitelist: &Whitelist) -> Result<Wedges, Problem> {
+    let mut found = Wedges::default();
     for family in families(whitelist) {
         let firewall = view.firewall(family)?;
-        unread.extend(firewall.iter().filter_map(|table| {
+        found.unread.extend(firewall.iter().filter_map(|table| {
             Some(format!(
                 "the table {} can't be read: {}",
                 table.label,
                 table.why_unread()?
             ))
         }));
-        let sources = whitelist
+        for &source in whitelist
             .0
             .iter()
-            .filter(|&&source| Family::of(source) == family);
-        bans.extend(sources.filter_map(|&source| Ban::on(source, firewall.clone(), view)));
+            .filter(|&&source| Family::of(source) == family)
+        {
+            if let Some(ban) = Ban::on(source, firewall.clone(), view) {
+                found.bans.push(ban);
+                continue;
+            }
+            let (network, own) = view.host.network_facing(source);
+            let doubt = Search {
+                firewall: &firewall,
+                network: &*network,
+                source,
+                own,
+            }
+            .doubt();
+            found.doubts.extend(doubt.map(|rule| {
+                format!(
+                    "whether {source} is shut out of {}, which depends on\n  {rule}",
+                    view.host.name()
+                )
+            }));
+        }
     }
-    unread.dedup();
-    Ok((bans, unread))
+    found.unread.dedup();
+    Ok(found)
 }
 
 #[cfg(test)]

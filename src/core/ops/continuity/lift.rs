@@ -8,11 +8,13 @@ use super::bans::{Ban, only_address};
 use crate::core::host::program::Program;
 use crate::core::netfilter::Family;
 use crate::core::netfilter::iptables::{Backend, Rule, Tool};
+use crate::core::netfilter::nft::TableName;
 use crate::core::netfilter::ruleset::Source;
 use crate::core::netfilter::wedge::{self, Culprit};
 use crate::core::problem::Problem;
 use crate::core::step::ipset::IpsetStep;
 use crate::core::step::iptables::{ChainPath, ChainRule, Edit, Position};
+use crate::core::step::nft_exception::ExceptionStep;
 use crate::core::step::ruleset::RulesetStep;
 use crate::core::step::{Fit, Step, View};
 
@@ -76,7 +78,10 @@ fn own_set(ban: &Ban, culprit: Culprit) -> Option<&str> {
         .liftable()
         .filter(|other| other.sets(&ban.firewall) == [set])
         .count();
-    (!culprit.by_omission && wedge::readers_of(set, &ban.firewall) == in_the_ban).then_some(set)
+    (!culprit.by_omission
+        && culprit.has_element_for(ban.source, &ban.firewall)
+        && wedge::readers_of(set, &ban.firewall) == in_the_ban)
+        .then_some(set)
 }
 
 /// Taking an element out is no use if a wider one covers the source too.
@@ -152,7 +157,7 @@ fn in_iptables(
     Ok(vec![insert(words), at.step(Edit::DeleteNumber(number + 1))])
 }
 
-/// The edit is rehearsed, and its result loaded whole: that is what can be undone exactly.
+/// A daemon's rule gets an exception in place. Any other edit is rehearsed, and its result loaded whole.
 fn in_nftables(
     ban: &Ban,
     culprit: Culprit,
@@ -162,8 +167,48 @@ fn in_nftables(
     if !still_catches(ban, culprit, view) {
         return Ok(Vec::new());
     }
-    let (table, chain, _) = culprit.locate(&ban.firewall);
+    let (table, chain, rule) = culprit.locate(&ban.firewall);
     let (source, nft) = (ban.source, Program::find("nft")?);
+    let side = if culprit.by_destination {
+        "daddr"
+    } else {
+        "saddr"
+    };
+    let field = format!("{} {side}", if source.is_ipv4() { "ip" } else { "ip6" });
+    let (family, name) = table.split_once(' ').unwrap_or_default();
+    // A test of one IP version would hide the rule from the other.
+    let require_one_version = |text: &str| match family.starts_with("ip")
+        || text
+            .split('"')
+            .next()
+            .is_some_and(|code| code.contains(&field))
+    {
+        true => Ok(()),
+        false => Err(unliftable("it is about both IP versions")),
+    };
+    let name = TableName {
+        family: family.into(),
+        name: name.into(),
+    };
+    if let Some(handle) = rule
+        .handle
+        .filter(|_| name.daemon().is_some() || view.host.is_behind_exec())
+    {
+        let rule = view
+            .nft_rule(&name, handle)?
+            .ok_or_else(|| unliftable("it is gone"))?;
+        require_one_version(&rule)?;
+        return Ok(vec![Step::NftException(ExceptionStep {
+            table: name,
+            chain: chain.into(),
+            handle,
+            field: side.into(),
+            address: source,
+            rule,
+            adds: true,
+        })]);
+    }
+
     let rehearse = |edit: &(dyn Fn() -> Result<String, Problem> + Sync)| {
         let rehearsal = view.rehearse(|| nft.output(["--", &edit()?]))?;
         let step = RulesetStep::between(&view.snapshot()?, &rehearsal.tables, view)
@@ -177,15 +222,6 @@ fn in_nftables(
         return Ok(vec![step]);
     }
 
-    let field = format!(
-        "{} {}",
-        if source.is_ipv4() { "ip" } else { "ip6" },
-        if culprit.by_destination {
-            "daddr"
-        } else {
-            "saddr"
-        }
-    );
     let step = rehearse(&|| {
         let listing = nft.output(["-s", "-a", "--", &format!("list chain {table} {chain}")])?;
         let mut rules = listing
@@ -194,22 +230,20 @@ fn in_nftables(
         let (text, handle) = rules
             .nth(culprit.index)
             .ok_or_else(|| unliftable("nft lists it otherwise than was foreseen"))?;
+        require_one_version(text)?;
         let code = text.split('"').next().unwrap_or(text);
-        Ok(match code.contains(&format!("{field} {source} ")) {
-            true => format!("delete rule {table} {chain} handle {handle}"),
-            // A test of one IP version would hide the rule from the other.
-            false
-                if !code.contains(&field)
-                    && !["ip ", "ip6 "]
-                        .iter()
-                        .any(|family| table.starts_with(family)) =>
+        Ok(
+            match code.contains(&format!("{field} {source} "))
+                && !code.contains(&format!("{source} ."))
             {
-                return Err(unliftable("it is about both IP versions"));
-            }
-            false => {
-                format!("replace rule {table} {chain} handle {handle} {field} != {source} {text}")
-            }
-        })
+                true => format!("delete rule {table} {chain} handle {handle}"),
+                false => {
+                    format!(
+                        "replace rule {table} {chain} handle {handle} {field} != {source} {text}"
+                    )
+                }
+            },
+        )
     })?;
     Ok(vec![step])
 }

@@ -41,6 +41,8 @@ pub struct Report {
     /// Those that remain.
     pub wedges: Vec<Wedge>,
     pub errors: Vec<Problem>,
+    /// Sources that may be shut out, by rules that can't be decided.
+    pub doubts: Vec<String>,
 }
 
 impl Report {
@@ -51,6 +53,7 @@ impl Report {
             events: Vec::new(),
             wedges: Vec::new(),
             errors: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 
@@ -137,6 +140,7 @@ impl Audit {
                     seen.unread.iter().for_each(|table| {
                         report.unreadable(name, Problem::failed("unread_table", table))
                     });
+                    report.doubts.extend(seen.doubts);
                     match seen.has_blankets || self.deep && seen.has_liftable_wedge {
                         true => banning.push(seen.host),
                         false => report.wedges.extend(seen.wedges),

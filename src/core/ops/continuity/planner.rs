@@ -12,6 +12,7 @@ use super::{NAME, Wedge, Whitelist, lift};
 use crate::core::host::Host;
 use crate::core::host::target::TargetName;
 use crate::core::netfilter::Family;
+use crate::core::ops::firewall;
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
 use crate::core::step::Step;
@@ -122,6 +123,9 @@ impl LiftBans<'_> {
                     add(plan, source, ban.text(culprit), steps);
                 }
             }
+        }
+        if !lifts.is_empty() {
+            firewall::warn_if_managed(plan);
         }
         Ok(Seen::of(plan.view(), self.whitelist)?.wedges)
     }

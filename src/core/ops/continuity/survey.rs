@@ -22,11 +22,16 @@ pub struct Seen {
     pub wedges: Vec<Wedge>,
     /// The tables that could not be read.
     pub unread: Vec<String>,
+    pub doubts: Vec<String>,
 }
 
 impl Seen {
     pub fn of(view: &View, whitelist: &Whitelist) -> Result<Self, Problem> {
-        let (bans, unread) = bans::wedges(view, whitelist)?;
+        let bans::Wedges {
+            bans,
+            unread,
+            doubts,
+        } = bans::wedges(view, whitelist)?;
         let wedge = |ban: &Ban| Wedge {
             target: view.host.name().to_string(),
             source_ip: ban.source,
@@ -42,6 +47,7 @@ impl Seen {
             has_liftable_wedge: bans.iter().any(|ban| ban.liftable().next().is_some()),
             wedges: bans.iter().map(wedge).collect(),
             unread,
+            doubts,
         })
     }
 }

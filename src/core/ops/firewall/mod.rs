@@ -25,7 +25,7 @@ fn manager() -> Option<&'static str> {
         .or_else(|| persistence::firewalld_runs().then_some("firewalld"))
 }
 
-fn warn_if_managed(plan: &mut Plan) {
+pub(super) fn warn_if_managed(plan: &mut Plan) {
     if plan.view().host.target().is_none()
         && let Some(manager) = manager()
     {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use serde_json::Value;
+
 use super::{Part, Reading, View};
 use crate::core::host::nftables::Outline;
 use crate::core::netfilter::Family;
@@ -20,6 +22,7 @@ pub(super) struct Rules {
     outline: Part<(), Outline>,
     listing: Part<(), Listing>,
     texts: Part<TableName, String>,
+    nft_rules: Part<(TableName, u64), Option<String>>,
     saved_ipsets: Part<(), String>,
     ipsets: Part<(), Ipsets>,
     /// The nf_tables tables that steps have replaced whole.
@@ -49,6 +52,50 @@ impl View<'_> {
         Some(Rc::make_mut(
             self.rules.dumps.predicted.entry(tool).or_insert(present),
         ))
+    }
+
+    /// In nft's own syntax. `None` if the table has no such handle.
+    pub fn nft_rule(&self, table: &TableName, handle: u64) -> Result<Option<String>, Problem> {
+        let read = || {
+            if self.outline()?.contains_key(table) {
+                self.host.nftables_rule(table, handle)
+            } else {
+                Ok(None)
+            }
+        };
+        Ok(Option::clone(
+            &*self.rules.nft_rules.get((table.clone(), handle), read)?,
+        ))
+    }
+
+    pub(in crate::core::step) fn predict_nft_rule(
+        &mut self,
+        table: &TableName,
+        handle: u64,
+        text: String,
+        edit: impl FnOnce(&mut Vec<Value>),
+    ) {
+        self.rules
+            .nft_rules
+            .predicted
+            .insert((table.clone(), handle), Rc::new(Some(text)));
+        let mut listing = Listing(
+            self.listing()
+                .map(|listing| listing.0.clone())
+                .unwrap_or_default(),
+        );
+        let mut objects = listing
+            .0
+            .get_mut(table)
+            .into_iter()
+            .flat_map(|table| &mut table.objects);
+        if let Some(Value::Array(statements)) = objects
+            .find(|object| object["rule"]["handle"] == handle)
+            .map(|object| &mut object["rule"]["expr"])
+        {
+            edit(statements);
+        }
+        self.rules.listing.predicted.insert((), Rc::new(listing));
     }
 
     /// The text of `ipset save`.

@@ -1,0 +1,146 @@
+//! Has one nftables rule spare one address, in place: a daemon finds its rules by their handles.
+
+use std::net::IpAddr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use crate::core::netfilter::Family;
+use crate::core::netfilter::nft::TableName;
+use crate::core::problem::Problem;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExceptionStep {
+    pub table: TableName,
+    pub chain: String,
+    pub handle: u64,
+    /// `saddr` or `daddr`.
+    pub field: String,
+    pub address: IpAddr,
+    /// The rule without this exception.
+    pub rule: String,
+    pub adds: bool,
+}
+
+impl ExceptionStep {
+    fn protocol(&self) -> &'static str {
+        if self.address.is_ipv4() { "ip" } else { "ip6" }
+    }
+
+    /// The rule before the step, and after it.
+    fn texts(&self) -> (String, String) {
+        let (plain, excepting) = (
+            self.rule.clone(),
+            format!(
+                "{} {} != {} {}",
+                self.protocol(),
+                self.field,
+                self.address,
+                self.rule
+            ),
+        );
+        if self.adds {
+            (plain, excepting)
+        } else {
+            (excepting, plain)
+        }
+    }
+
+    fn words(&self) -> [String; 2] {
+        [
+            "nft".into(),
+            format!(
+                "replace rule {} {} handle {} {}",
+                self.table,
+                self.chain,
+                self.handle,
+                self.texts().1
+            ),
+        ]
+    }
+
+    fn read(&self, view: &View) -> Result<Option<String>, Problem> {
+        view.nft_rule(&self.table, self.handle)
+    }
+
+    fn place(&self) -> String {
+        format!("{} {} handle {}", self.table, self.chain, self.handle)
+    }
+}
+
+impl Kind for ExceptionStep {
+    fn things(&self) -> Vec<Thing> {
+        vec![Thing::Firewall]
+    }
+
+    fn describe(&self, view: &View) -> Description {
+        let ((before, after), verb) = (
+            self.texts(),
+            if self.adds { "spare" } else { "stop sparing" },
+        );
+        Description {
+            summary: format!("{verb} {} in {}", self.address, self.place()),
+            command: view.host.command(self.words()),
+            target: self.place(),
+            before: Some(before),
+            after: Some(after),
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        vec![Step::NftException(Self {
+            adds: !self.adds,
+            ..self.clone()
+        })]
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let (from, to) = self.texts();
+        match self.read(view) {
+            Err(problem) => Fit::Unseen(problem),
+            Ok(Some(now)) if now == from => Fit::Needed(Step::NftException(self.clone())),
+            Ok(Some(now)) if now == to => {
+                Fit::InEffect(format!("{} is already {to}", self.place()))
+            }
+            Ok(Some(now)) if now.ends_with(&self.rule) => Fit::Conflict(Problem::failed(
+                "drift",
+                format!("{} is now {now}", self.place()),
+            )),
+            Ok(_) => Fit::Gone(Problem::failed(
+                "drift",
+                format!("the rule {} has been deleted or reloaded", self.place()),
+            )),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        let test = json!({ "match": { "op": "!=", "left": { "payload": { "protocol": self.protocol(), "field": self.field } }, "right": self.address } });
+        view.predict_nft_rule(
+            &self.table,
+            self.handle,
+            self.texts().1,
+            |statements| match self.adds {
+                true => statements.insert(0, test),
+                false => statements.retain(|statement| *statement != test),
+            },
+        );
+    }
+
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        view.host.run_command(&self.words())
+    }
+
+    fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
+        self.observed(before, after)?
+            .ok_or_else(|| not_verified(self.place()))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        Ok((self.read(before)? != self.read(after)?).then(|| Step::NftException(self.clone())))
+    }
+
+    fn touches_firewall(&self, family: Family) -> bool {
+        family == Family::of(self.address)
+    }
+}
