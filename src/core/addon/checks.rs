@@ -82,12 +82,7 @@ impl Wiring {
     }
 
     pub(super) fn check_connections(&self, launch: &Launch, findings: &mut Findings) {
-        for url in self
-            .urls
-            .iter()
-            .filter(|_| self.is_http)
-            .chain(&launch.endpoints)
-        {
+        for url in self.urls.iter().chain(&launch.endpoints) {
             endpoint::check(url, self.is_manifest, findings);
         }
         if let Some((_, first)) = self.headers.first() {

@@ -8,9 +8,11 @@ use super::{inline, is_sha256, packages, shown};
 
 const DAEMON_OPTIONS: &str =
     "-H --host -c --context --config -l --log-level --connection --url --root --namespace -n";
+const COMPOSE_OPTIONS: &str =
+    "-f --file -p --project-name --profile --env-file --project-directory";
 /// Every other option takes a value.
 const SWITCHES: &str = "-i -t -d -P -q --interactive --tty --detach --rm --init --privileged --read-only --publish-all --quiet --no-healthcheck \
-    --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --env-host --no-hosts --rmi --tls-verify --help";
+    --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --env-host --no-hosts --rmi --tls-verify --help -T --no-TTY --no-deps --build --service-ports --remove-orphans";
 const SOCKETS: [&str; 5] = [
     "docker.sock",
     "docker.sock.raw",
@@ -22,7 +24,8 @@ const SOCKETS: [&str; 5] = [
 /// Returns the command that runs inside it.
 pub fn check(args: &[Word], launch: &mut Launch, findings: &mut Findings) -> Vec<Word> {
     let args = Options::of(args, DAEMON_OPTIONS).rest;
-    let args = after(args, "container").unwrap_or(args);
+    let composed = after(args, "compose").map(|args| Options::of(args, COMPOSE_OPTIONS).rest);
+    let args = composed.or(after(args, "container")).unwrap_or(args);
     let Some((verb, args)) = args
         .split_first()
         .filter(|(verb, _)| is_among(&verb.text, "run create exec"))
@@ -75,7 +78,8 @@ pub fn check(args: &[Word], launch: &mut Launch, findings: &mut Findings) -> Vec
     let Some((image, command)) = options.rest.split_first() else {
         return Vec::new();
     };
-    if verb.text != "exec" && !is_pinned(image.text.trim()) {
+    // Otherwise it is the name of a container or a service.
+    if verb.text != "exec" && composed.is_none() && !is_pinned(image.text.trim()) {
         findings.add(
             UNPINNED,
             image.line,
@@ -137,6 +141,12 @@ fn is_pinned(image: &str) -> bool {
             .rsplit('/')
             .next()
             .and_then(|name| name.split_once(':'))
-            .is_some_and(|(_, tag)| packages::is_exact(tag)),
+            .is_some_and(|(_, tag)| packages::is_exact(tag) || is_a_commit(tag)),
     }
+}
+
+fn is_a_commit(tag: &str) -> bool {
+    let hash = tag.strip_prefix("sha-").unwrap_or(tag);
+    hash.len() >= if hash == tag { 40 } else { 7 }
+        && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -12,13 +12,14 @@ static ISSUED: LazyLock<Regex> = pattern!(
     r"(?x-u) \b(?: gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,} | sk-[\w-]{24,} | [sr]k_(?:live|test)_\w{16,} | xox[abprs]-[\w-]{20,}
         | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | (?:hf|npm|ntn|sbp)_[A-Za-z0-9]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} ) | -----BEGIN\x20[A-Z\x20]*PRIVATE\x20KEY"
 );
-static IN_URL: LazyLock<Regex> = pattern!(r"://[^/\s:@]*:([^/\s@]+)@");
+static IN_URL: LazyLock<Regex> =
+    pattern!(r"://[^/\s:@]*:([^/\s@]+)@|://([A-Za-z0-9_-]{20,})@|\w:([^/\s@]+)@tcp\(");
 /// `name=value`, `--name=value`, `Name: value` and `"name": "value"`.
 static ASSIGNED: LazyLock<Regex> = pattern!(
     r#"([A-Za-z][A-Za-z0-9_-]*)\\?["']?\s*[=:]\s*\\?["']?((?:(?i:bearer|basic|token)\s+)?[^\s"'&;,\\/?=][^\s"'&;,\\]*)?"#
 );
 static PLACEHOLDER: LazyLock<Regex> = pattern!(
-    r"(?i)\$\{|\$\(|^\$\w+$|%\w+%|\{\{|^[<\[{]|[>\]}]$|://|your|xxxx|\.\.\.|…|\*\*\*|example|change.?me|placeholder|replace|insert|[-_ ]here|todo|dummy|redacted|^(env|file|keychain):|^(true|false|null|none)$"
+    r"(?i)\$\{|\$\(|^\$\w+$|%\w+%|\{\{|^[<\[{]|[>\]}]$|://|your|xxxx|\.\.\.|…|\*\*\*|example|change.?me|placeholder|replace|insert|[-_ ]here|todo|dummy|redacted|^(env|file|keychain):|^(true|false|null|none|enabled|disabled|required|optional|prompt)$"
 );
 
 const SECRET_WORDS: &str = "key apikey token secret password passwd pass pwd passphrase credential credentials auth authorization pat cookie";
@@ -74,6 +75,10 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     }
     let value = value.trim();
     let value = value
+        .strip_prefix("${")
+        .and_then(|reference| reference.strip_suffix('}')?.split_once(":-"))
+        .map_or(value, |(_, default)| default);
+    let value = value
         .split_once(' ')
         .filter(|(scheme, _)| is_among(&scheme.to_ascii_lowercase(), "bearer basic token"))
         .map_or(value, |(_, token)| token.trim());
@@ -93,8 +98,13 @@ pub fn holds_credential(text: &str) -> bool {
                 && token
                     .as_str()
                     .contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
-    }) || IN_URL.captures_iter(text).any(|found| is_real(&found[1]))
-        || has_assigned(text)
+    }) || IN_URL.captures_iter(text).any(|found| {
+        found
+            .iter()
+            .skip(1)
+            .flatten()
+            .any(|password| is_real(password.as_str()))
+    }) || has_assigned(text)
 }
 
 fn has_assigned(text: &str) -> bool {

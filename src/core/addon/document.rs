@@ -39,7 +39,11 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
         text,
         line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
     };
-    if text.trim_start().starts_with(['{', '/']) {
+    let is_a_json_list = text
+        .trim_start()
+        .strip_prefix('[')
+        .is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));
+    if is_a_json_list || text.trim_start().starts_with(['{', '/']) {
         let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
         let tree = parsed.map_err(|error| {
             fault(

@@ -17,7 +17,7 @@ const INTERPRETERS: &[(&str, &str, &str, &str)] = &[
     (
         "node nodejs bun tsx ts-node zx",
         "-e -p --eval --print",
-        "-r --require --import --loader --experimental-loader --input-type --env-file -C --conditions",
+        "-r --require --import --loader --experimental-loader --input-type --env-file -C --conditions --title --stack-trace-limit --max-old-space-size --inspect-port --unhandled-rejections --dns-result-order --disable-warning --redirect-warnings --icu-data-dir --openssl-config --watch-path",
         "",
     ),
     ("perl", "-e -E", "-I -M -m -x -F", ""),
@@ -49,6 +49,10 @@ pub fn check(words: &[Word], findings: &mut Findings) {
                 args.iter()
                     .take(4)
                     .any(|arg| is_among(&arg.text, "-c -lc -qc --command"))
+            }
+            "sudo" => {
+                let options = Options::of(args, "-u -g -h -p -C -D -R -r -t -T -U");
+                options.has("-s -i --shell --login") && !options.rest.is_empty()
             }
             "powershell" | "pwsh" => powershell_has_code(&name, args, at == 0, findings),
             "cmd" => cmd_line(args).is_some_and(|line| {
@@ -165,6 +169,14 @@ pub fn cmd_line(args: &[Word]) -> Option<Vec<Word>> {
 
 fn interpreter_has_code(name: &str, args: &[Word]) -> bool {
     let is_data = |word: &Word| word.text.trim_start().starts_with("data:");
+    if is_among(name, "awk gawk mawk") {
+        let options = Options::of(args, "-f -F -v");
+        return !options.has("-f")
+            && options
+                .rest
+                .first()
+                .is_some_and(|code| code.text.contains('{'));
+    }
     if name == "deno" {
         return Options::of(args, "")
             .rest

@@ -91,6 +91,21 @@ impl Launch {
             findings.add(FETCH_EXEC, first.line, format!("the command is {name}"));
         } else if name == "cmd" {
             return resplit(inline::cmd_line(args).unwrap_or_default(), findings);
+        } else if let Some(named) = run_by_interpreter(&name, args) {
+            return named;
+        } else if is_among(&name, "docker-compose podman-compose") {
+            return container::check(
+                &[
+                    &[Word {
+                        text: "compose".into(),
+                        ..*first
+                    }],
+                    args,
+                ]
+                .concat(),
+                self,
+                findings,
+            );
         } else if is_among(&name, "docker podman nerdctl finch") {
             return container::check(args, self, findings);
         } else if let Some(run) = packages::Run::of(&name, args) {
@@ -106,6 +121,9 @@ impl Launch {
             return run.command;
         } else if is_among(name.split(['=', '[']).next().unwrap_or_default(), BRIDGES) {
             self.note_bridge(args);
+            if let Some(served) = args.iter().skip_while(|arg| arg.text != "--stdio").nth(1) {
+                return resplit(vec![served.clone()], findings);
+            }
         }
         let wrapper = WRAPPERS
             .iter()
@@ -173,7 +191,38 @@ impl Launch {
     }
 }
 
-/// `cmd` splits what it is given again.
+/// A bridge or a runner that is started as a module or by its script, with its arguments.
+fn run_by_interpreter(interpreter: &str, args: &[Word]) -> Option<Vec<Word>> {
+    let known = |part: &str| {
+        [part.replace('_', "-").replace("-cli.js", "")]
+            .into_iter()
+            .find(|name| is_among(name, BRIDGES) || is_among(name, "npx npm uv pipx"))
+    };
+    let at = match interpreter {
+        "python" | "py" => args.iter().take(4).position(|arg| arg.text == "-m")? + 1,
+        "node" => args.iter().position(|arg| !arg.text.starts_with('-'))?,
+        _ => return None,
+    };
+    let mut parts = args.get(at)?.text.rsplit(['/', '\\']);
+    let name = parts.next().and_then(known).or_else(|| {
+        parts
+            .take(2)
+            .find(|part| is_among(part, BRIDGES))
+            .map(Into::into)
+    })?;
+    Some(
+        [
+            &[Word {
+                text: name,
+                ..args[at]
+            }],
+            &args[at + 1..],
+        ]
+        .concat(),
+    )
+}
+
+/// For a command line that is given as one word.
 fn resplit(line: Vec<Word>, findings: &mut Findings) -> Vec<Word> {
     let words: Vec<_> = line
         .first()

@@ -16,7 +16,7 @@ const RUNS_CODE: &str = r"(?:[\w./\\-]*[/\\])?(?:(?:ba|da|a|z|k|c|tc|fi)?sh|pyth
 const WRAPPED: &str = r"(?:(?:[\w./-]*/)?(?:sudo|doas|env|busybox|xargs|nohup|exec|command|timeout|nice)\s+(?:(?:-u\s+\S+|-\S+|\w+=\S*|\d\S*)\s+)*)*";
 
 static PIPED: LazyLock<Regex> = pattern!(&format!(
-    r#"(?i)(?:^|[^|])(\|)&?\s*["']?{WRAPPED}{RUNS_CODE}(?:$|[\s;&)"'`>])"#
+    r#"(?i)(?:^|[^|])(\|)&?\s*["'(]?{WRAPPED}{RUNS_CODE}(?:$|[\s;&)"'`>])"#
 ));
 static SUBSTITUTED: LazyLock<Regex> = pattern!(&format!(
     r#"(?i)(?:^|[\s;&|("'=])(?:(?:{RUNS_CODE}|eval|source|\.)\s+(?:-\S+\s+)*(?:<+\s*)?["']?(?:<\(|\$\(|`)|(?:iex|invoke-expression)\s*\()"#
@@ -36,13 +36,16 @@ static PERSISTS: LazyLock<Regex> = pattern!(
       | (?:^|[\s"';&|(]|bin/) (?<command> crontab | visudo | sudoers | LaunchAgents | LaunchDaemons | launchctl\s+(?:load|bootstrap|submit) | systemctl\s+(?:--user\s+)?enable | schtasks(?:\.exe)?\s+/create )
     ) (?:$|[\s/\\"';&|),:])"#
 );
+static DETOURS: LazyLock<Regex> = pattern!(r"/(?:\.?/)+");
 static BASE64: LazyLock<Regex> = pattern!(r"[A-Za-z0-9+/_-]{64,}");
 static INVISIBLE: LazyLock<Regex> =
     pattern!(r"[[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\t\n\r\u{fe0f}]]");
 static LOADS_CODE: LazyLock<Regex> = pattern!(
-    r#"(?:^|[\s"'])(?:--(?:require|import|loader|experimental[-_]loader)(?:$|[\s=])|-r|-[Mmd]|-javaagent|-agentpath|-agentlib)"#
+    r#"(?:^|[\s"'])(?:--(?:require|import|loader|experimental[-_]loader)(?:$|[\s="'])|-r|-[Mmd]|-javaagent|-agentpath|-agentlib)"#
 );
 
+/// As in `/Applications`.
+const LONGEST_TOP_FOLDER: usize = 12;
 const ALWAYS_LOAD: &str = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PROMPT_COMMAND PYTHONSTARTUP PERL5DB GCONV_PATH DOTNET_STARTUP_HOOKS \
     CORECLR_PROFILER_PATH NODE_REPL_EXTERNAL_MODULE NPM_CONFIG_SCRIPT_SHELL LUA_INIT";
 const MAY_LOAD: &str = "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS PERL5OPT RUBYOPT JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS JAVA_OPTS";
@@ -69,7 +72,7 @@ pub fn check(words: &[Word], place: &str, findings: &mut Findings) {
             word.text.starts_with('|')
                 || word.text.ends_with('|')
                 || word.text.contains([' ', '\t', '\n'])
-                || word.text.contains("://")
+                || word.text.contains('/')
         })
     };
     let piped = joined
@@ -104,13 +107,15 @@ pub fn check(words: &[Word], place: &str, findings: &mut Findings) {
             format!("{place} decodes something, and runs it"),
         );
     }
+    let plain = DETOURS.replace_all(&joined, "/");
     if let Some(named) = PERSISTS
-        .captures(&joined)
+        .captures(&plain)
         .and_then(|found| found.iter().skip(1).flatten().next())
     {
+        let line = line_at(joined.find(named.as_str()).unwrap_or(named.start()));
         findings.add(
             PERSISTENCE,
-            line_at(named.start()),
+            line,
             format!("{place} names {}", text::printable(named.as_str())),
         );
     }
@@ -158,8 +163,13 @@ fn blob_length(word: &str) -> Option<usize> {
         ]
         .iter()
         .all(|kind| text.bytes().any(|byte| kind(&byte)));
-        let is_in_a_path =
-            before.contains(['/', '\\']) || (text.starts_with('/') && !text.contains('+'));
+        let is_in_a_path = before.contains(['/', '\\'])
+            || (text.starts_with('/')
+                && !text.contains('+')
+                && text[1..]
+                    .split('/')
+                    .next()
+                    .is_some_and(|top| top.len() <= LONGEST_TOP_FOLDER));
         // Random base64 has a separator in about every thirtieth place, and a name in every tenth.
         let is_words = text.matches(['/', '-', '_']).count() * 10 > text.len();
         is_mixed && !is_in_a_path && !is_words

@@ -51,6 +51,10 @@ fn inline_code_is_found_behind_any_wrapper_and_only_in_the_programs_own_options(
         node --import data:text/javascript,1 s.js => inline_code
         perl -we 1 => inline_code
         deno eval 1 => inline_code
+        node --title a -e 1 => inline_code
+        awk 'BEGIN{print}' => inline_code
+        sudo -s srv => shell_exec
+        npx supergateway@1.0.0 --stdio 'sh -c srv' => shell_exec
         nohup env A=1 /usr/bin/curl x => fetch_exec
         cmd /c curl.exe x => fetch_exec
         bash run.sh -c conf =>
@@ -78,6 +82,9 @@ fn only_the_package_or_the_image_can_be_the_pin() {
         deno run -A jsr:@a/b@1.2.3/main =>
         docker run -it --rm -e A -v d:/d localhost:5000/a:v1.2.3 --privileged =>
         docker exec -i name srv =>
+        docker run a:sha-0123abc =>
+        docker compose -f c.yml run --rm -T srv =>
+        python -m uv tool run a => unpinned
         npx a@1 => unpinned
         npx a@1.2.x => unpinned
         npx @a/b user@1.2.3 => unpinned
@@ -101,6 +108,7 @@ fn a_container_is_given_no_way_out() {
         docker run -v /var/run/docker.sock:/s:ro a:1.0.0 => container_escape
         docker -H x container run -iv/:/host a:1.0.0 => container_escape
         podman run --mount type=bind,src=/tmp/..,dst=/h a:1.0.0 => container_escape
+        docker-compose run -v /:/h srv => container_escape
         docker run --cap-add=sys_admin a:1.0.0 => container_escape
         docker run --privileged=false -v /home/me:/ -v /srv/run:/run a:1.0.0 =>
     "#,
@@ -116,7 +124,8 @@ fn patterns_span_arguments_and_look_alikes_pass() {
         srv 'eval "$(echo eA== | base64 --decode)"' => obfuscated_exec pipe_to_shell shell_meta
         srv 'xxd -r -p a >b && sh b' => obfuscated_exec shell_meta
         srv --out=$HOME/.profile => persistence
-        srv /etc/cron.d/x => persistence
+        srv /etc/.//cron.d/x => persistence
+        srv './x|bash' => pipe_to_shell shell_meta
         srv '~/Library/LaunchAgents/x.plist' => persistence
         srv /home/a/.config/systemd/user => persistence
         srv /etc/sudoers.d/x => persistence
@@ -139,6 +148,9 @@ fn a_credential_is_told_from_a_reference_and_is_never_repeated() {
         [
             json!({ "command": "srv", "env": { "MY_API_KEY": value } }),
             json!({ "command": "srv", "args": ["--accessToken", value] }),
+json!({ "command": "srv", "env": { format!("API_KEY={value}"): "" } }),
+json!({ "command": "srv", "env": { "API_KEY": format!("${{KEY:-{value}}}") } }),
+json!({ "url": format!("https://{value}@a.example") }),
             json!({ "command": "docker", "args": ["run", format!("--env=TOKEN={value}"), "a"] }),
             json!({ "command": "npx", "args": [format!("git+https://me:{value}@g.example/a")] }),
             json!({ "url": format!("http://a.example/?x=1&api_key={value}") }),
@@ -210,6 +222,8 @@ fn loopback_gets_leave_only_in_a_config_and_only_if_it_is_loopback() {
         "
         npx mcp-remote@0.1.0 http://a.example --allow-http => insecure_url remote_endpoint
         uvx mcp-proxy==0.8.0 --headers A b https://a.example => remote_endpoint request_headers
+        node node_modules/mcp-remote/dist/proxy.js http://a.example => insecure_url remote_endpoint
+        python -m mcp_proxy http://a.example => insecure_url remote_endpoint
         npx mcp-remote@0.1.0 http://localhost:1 =>
         srv --database http://db.example =>
     ",
@@ -228,6 +242,11 @@ fn every_server_of_every_kind_of_file_is_read() {
         assert_eq!(codes(text), "shell_exec", "{text}");
     }
     assert_eq!(codes("[addon]\n[mcp]\ncomand = 'sh'"), "unknown_key");
+    assert_eq!(codes(&server(json!({ "comand": "sh" }))), "unknown_key");
+    assert_eq!(
+        codes("[mcp]\ncommand = 's'\nurl = 'http://a.example'"),
+        "insecure_url remote_endpoint"
+    );
     assert_eq!(
         codes("[mcp]\ncommand = 's'\n[install]\npackage = 'a'\n[capabilities]"),
         "cap_net_underdeclared unpinned"

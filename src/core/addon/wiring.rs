@@ -13,6 +13,10 @@ const MCP_KEYS: &[&str] = &[
     "headers",
 ];
 const CAPABILITY_KEYS: &[&str] = &["network", "filesystem", "env", "exec"];
+/// Any other key of a server with nothing to run may be a misspelt `command`.
+const IDLE_KEYS: &[&str] = &[
+    "type", "disabled", "enabled", "settings", "source", "command", "args", "env", "url",
+];
 const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 /// The maps of servers, wherever in a config they stand.
 const SERVER_MAPS: [&str; 4] = [
@@ -141,6 +145,9 @@ fn servers_of(map: &Node, all: &mut Vec<Wiring>) -> Result<(), Problem> {
         let mut wiring = server(require_map(entry, "a server")?)?;
         // Clients differ in which they take when there are both.
         wiring.is_http = !wiring.urls.is_empty();
+        if !wiring.is_runnable() {
+            wiring.unknown_keys = unknown_keys(entry, IDLE_KEYS);
+        }
         all.push(Wiring {
             name: Word {
                 text: name.clone(),
@@ -178,6 +185,9 @@ fn server(entry: &Node) -> Result<Wiring, Problem> {
         wiring.urls.extend(text(entry, key)?);
     }
     wiring.headers = [map(entry, "headers")?, map(entry, "http_headers")?].concat();
+    wiring
+        .headers
+        .extend(text(entry, "bearer_token")?.map(|token| ("Authorization".into(), token)));
     // Codex names the variable that a header comes from.
     let from_variables = map(entry, "env_http_headers")?
         .into_iter()
@@ -227,23 +237,33 @@ fn manifest(document: &Node) -> Result<Wiring, Problem> {
             line: document.line,
         });
     wiring.capabilities = declared.map(capabilities).transpose()?;
-    if let Some(install) = table("install")?.filter(|install| !install.entries().is_empty()) {
+    if let Some(install) = table("install")? {
         wiring.installs = Some(text(install, "version")?.unwrap_or(Word {
             text: String::new(),
             line: install.line,
         }));
     }
     for (table, known) in [(mcp, MCP_KEYS), (declared, CAPABILITY_KEYS)] {
-        let unknown = table
-            .iter()
-            .flat_map(|table| table.entries())
-            .filter(|(key, _)| !known.contains(&key.trim().to_ascii_lowercase().as_str()));
-        wiring.unknown_keys.extend(unknown.map(|(key, node)| Word {
-            text: key.clone(),
-            line: node.line,
-        }));
+        wiring.unknown_keys.extend(
+            table
+                .into_iter()
+                .flat_map(|table| unknown_keys(table, known)),
+        );
     }
     Ok(wiring)
+}
+
+fn unknown_keys(table: &Node, known: &[&str]) -> Vec<Word> {
+    let unknown = table
+        .entries()
+        .iter()
+        .filter(|(key, _)| !known.contains(&key.trim().to_ascii_lowercase().as_str()));
+    unknown
+        .map(|(key, node)| Word {
+            text: key.clone(),
+            line: node.line,
+        })
+        .collect()
 }
 
 fn capabilities(table: &Node) -> Result<Capabilities, Problem> {
@@ -346,8 +366,19 @@ fn map(table: &Node, key: &str) -> Result<Vec<(String, Word)>, Problem> {
         .map(|node| require_map(node, key))
         .transpose()?
         .map_or(&[][..], Node::entries);
-    entries
-        .iter()
-        .map(|(name, node)| Ok((name.clone(), word(node, &format!("each value of {key}"))?)))
-        .collect()
+    let pair = |(name, node): &(String, Node)| {
+        let value = word(node, &format!("each value of {key}"))?;
+        // Names are shown, and a program would read all after an equals sign as the value.
+        Ok(match name.split_once('=') {
+            Some((name, start)) => (
+                name.into(),
+                Word {
+                    text: format!("{start}{}", value.text),
+                    ..value
+                },
+            ),
+            None => (name.clone(), value),
+        })
+    };
+    entries.iter().map(pair).collect()
 }
