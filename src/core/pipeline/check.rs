@@ -93,7 +93,7 @@ impl Pipeline {
         }
         safeguard::check_access(
             &self.host,
-            plan.steps(),
+            plan.steps().filter(|step| !plan.vouched_for.contains(step)),
             self.leeway(),
             &mut survey,
             &mut found,

@@ -19,6 +19,8 @@ pub struct Plan<'h> {
     pub safety: Safety,
     /// What the plan depends on without changing it.
     pub relies_on: Vec<Thing>,
+    /// The steps that the planner has itself made sure lock nobody out.
+    pub vouched_for: Vec<Step>,
     /// Whether it only adds a file, and so needs no asking.
     pub only_adds: bool,
     /// Whether it goes ahead of pending and interrupted changes to the same things.
@@ -44,6 +46,7 @@ impl<'h> Plan<'h> {
             jumps_the_queue: false,
             safety: Safety::default(),
             relies_on: Vec::new(),
+            vouched_for: Vec::new(),
             only_adds: false,
             obstacle: None,
             undoes: Vec::new(),

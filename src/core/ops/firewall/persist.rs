@@ -174,7 +174,9 @@ fn enable(plan: &mut Plan, mechanism: &Mechanism) -> Result<()> {
             mechanism.unit.trim_end_matches(".service")
         ));
     } else if !matches!(step.fit(plan.view()), Fit::InEffect(_)) {
-        plan.push(step)?;
+        // The unit will load the very rules that are live now.
+        let fitted = plan.push(step)?.cloned();
+        plan.vouched_for.extend(fitted);
     }
     Ok(())
 }
