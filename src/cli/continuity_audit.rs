@@ -291,7 +291,7 @@ fn round(audit: &Audit, pipeline: &Pipeline, is_first: bool, out: &Output) -> Re
 
 fn events_table(events: &[Event]) -> String {
     let row = |event: &Event| {
-        let action = json!(event.action).as_str().unwrap_or_default().into();
+        let action = output::name_of(event.action);
         let source = event.source_ip.map(|source| source.to_string());
         [
             action,

@@ -188,6 +188,11 @@ pub fn table<const N: usize>(
     table.trim_fmt()
 }
 
+/// The word that JSON has for it, so that the text uses the same.
+pub fn name_of(word: impl serde::Serialize) -> String {
+    json!(word).as_str().unwrap_or_default().into()
+}
+
 pub fn local_time(time: DateTime<Utc>) -> String {
     time.with_timezone(&Local)
         .format("%Y-%m-%d %H:%M:%S")

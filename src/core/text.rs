@@ -48,6 +48,11 @@ pub fn of_path(path: &Path) -> String {
     decode(path.as_os_str().as_encoded_bytes())
 }
 
+/// A path that is safe to print.
+pub fn shown_path(path: &Path) -> String {
+    printable(&of_path(path))
+}
+
 /// For `#[serde(with)]`, since a path need not be UTF-8.
 pub mod any_path {
     use std::os::unix::ffi::OsStringExt;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::change;
 use super::global::Global;
-use super::output::Output;
+use super::output::{Output, name_of};
 use crate::core::addon::Verdict;
 use crate::core::host::user::User;
 use crate::core::ops::addon::{Audited, Auditor, Pin, installed};
@@ -156,10 +156,6 @@ fn as_json(audited: &[Audited], errors: &[Problem]) -> Value {
         (whole["error"], whole["errors"]) = (json!(first), json!(errors));
     }
     whole
-}
-
-fn name_of(word: impl serde::Serialize) -> String {
-    json!(word).as_str().unwrap_or_default().into()
 }
 
 fn as_text(audited: &[Audited], errors: &[Problem]) -> String {

@@ -64,7 +64,7 @@ pub fn created(create: &Create, is_dry_run: bool, store: &Backups) -> (Value, St
             .files
             .iter()
             .fold("[DRY-RUN] Would back up:".into(), |text, file| {
-                format!("{text}\n  {}", text::printable(&text::of_path(file)))
+                format!("{text}\n  {}", text::shown_path(file))
             }),
         false => format!(
             "{}\n\nBacked up {} in {}",
@@ -133,10 +133,11 @@ pub fn verify(id: Option<String>, stash: &Stash, out: &Output) -> Result<Exit> {
             described(backup, &stash.backups),
         );
         is_sound &= damage.is_none();
-        entry["copy"] = damage.map_or(json!("ok"), |damage| json!(damage));
-        entry["original"] = json!(original);
-        let [copy, original] =
-            ["copy", "original"].map(|key| entry[key].as_str().unwrap_or_default().to_owned());
+        let (copy, original) = (
+            damage.map_or("ok".into(), output::name_of),
+            output::name_of(original),
+        );
+        (entry["copy"], entry["original"]) = (json!(copy), json!(original));
         rows.push([
             backup.slot.short_id().into(),
             local_time(backup.slot.time),

@@ -121,12 +121,16 @@ pub fn open_folder(resolved: &Path) -> io::Result<Option<File>> {
     }
 }
 
+/// The path in an environment variable. An empty one is unset.
+pub fn from_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .filter(|path| !path.is_empty())
+        .map(Into::into)
+}
+
 /// Says why a file couldn't be read or written.
 pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Problem {
-    let message = format!(
-        "can't {verb} {}: {error}",
-        text::printable(&text::of_path(path))
-    );
+    let message = format!("can't {verb} {}: {error}", text::shown_path(path));
     let failed = |hint| Problem::failed("failed", &message).hint(hint);
     match error.kind() {
         ErrorKind::PermissionDenied if user::is_root() => {

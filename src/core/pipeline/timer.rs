@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{Pipeline, Plan, recovery};
 use crate::core::host::user::User;
-use crate::core::host::{Host, boot, scheduler, signals};
+use crate::core::host::{boot, scheduler, signals};
 use crate::core::problem::Problem;
 
 use crate::core::step::View;
@@ -132,7 +132,7 @@ pub fn wait_detached(id: &str, delay: Duration, state: &StateFolder) -> Result<(
 /// Undoes the operation unless it was kept. No prompt, blocker, setting or journal holds this up.
 pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
     signals::defer();
-    let (host, tickets) = (Host::local(), Tickets::of(state));
+    let tickets = Tickets::of(state);
     if tickets.standing(id) != Some(Standing::Pending) {
         return Ok(());
     }
@@ -150,7 +150,7 @@ pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
     };
     let pipeline = Pipeline::unattended(&ticket.state, user, pending.attempt.session_id.parse()?);
     let stash = ticket.state.stash();
-    let mut plan = Plan::on(View::of(&host, &stash));
+    let mut plan = Plan::on(View::of(&pipeline.host, &stash));
     journal.wait_for_programs_of(&pending);
     let renames = journal.renames_since(id).unwrap_or_default();
     // A rollback by hand may have been cut off halfway.

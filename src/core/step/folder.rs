@@ -41,7 +41,7 @@ impl FolderStep {
     }
 
     fn shown(&self) -> String {
-        text::printable(&text::of_path(&self.path))
+        text::shown_path(&self.path)
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Backups, Stash, private};
-use crate::core::host::{trust, user};
+use crate::core::host::{paths, trust, user};
 use crate::core::problem::Problem;
 use crate::core::shell;
 use crate::core::text::{self, quoted};
@@ -25,7 +25,7 @@ pub struct StateFolder {
 impl StateFolder {
     /// Checks the folder without making it.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let chosen = flag.or_else(|| variable("HANDRAIL_STATE_DIR"));
+        let chosen = flag.or_else(|| paths::from_variable("HANDRAIL_STATE_DIR"));
         let is_default = chosen.is_none();
         let default = || {
             if user::is_root() {
@@ -42,7 +42,7 @@ impl StateFolder {
         };
         let path = checked(&path, "state folder")?;
         let backups = checked(
-            &variable(BACKUPS_VARIABLE).unwrap_or_else(|| path.join("backups")),
+            &paths::from_variable(BACKUPS_VARIABLE).unwrap_or_else(|| path.join("backups")),
             "backup folder",
         )?;
         Ok(Self {
@@ -97,12 +97,6 @@ impl StateFolder {
     pub fn unreadable_root_folder(&self) -> Option<&'static str> {
         (self.is_default && !user::is_root() && Path::new(ROOTS).exists()).then_some(ROOTS)
     }
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name)
-        .filter(|path| !path.is_empty())
-        .map(Into::into)
 }
 
 fn checked(path: &Path, role: &str) -> Result<PathBuf> {

@@ -90,11 +90,7 @@ impl Chore for Create {
                 text::printable(first)
             )
         });
-        let places = text::list(
-            self.named
-                .iter()
-                .map(|path| text::printable(&text::of_path(path))),
-        );
+        let places = text::list(self.named.iter().map(|path| text::shown_path(path)));
         Ok(Outlook {
             has_work: !self.files.is_empty(),
             summary: if self.files.is_empty() {

@@ -105,6 +105,16 @@ fn families(whitelist: &Whitelist) -> BTreeSet<Family> {
         .collect()
 }
 
+fn searching<T>(source: IpAddr, firewall: &Firewall, view: &View, ask: fn(&Search) -> T) -> T {
+    let (network, own) = view.host.network_facing(source);
+    ask(&Search {
+        firewall,
+        network: &*network,
+        source,
+        own,
+    })
+}
+
 /// The rules that shut one source out.
 pub struct Ban {
     pub source: IpAddr,
@@ -114,14 +124,7 @@ pub struct Ban {
 
 impl Ban {
     pub fn on(source: IpAddr, firewall: Firewall, view: &View) -> Option<Self> {
-        let (network, own) = view.host.network_facing(source);
-        let culprits = Search {
-            firewall: &firewall,
-            network: &*network,
-            source,
-            own,
-        }
-        .wedge();
+        let culprits = searching(source, &firewall, view, |search| search.wedge());
         (!culprits.is_empty()).then_some(Self {
             source,
             firewall,
@@ -171,14 +174,7 @@ pub fn wedges(view: &View, whitelist: &Whitelist) -> Result<Wedges, Problem> {
                 found.bans.push(ban);
                 continue;
             }
-            let (network, own) = view.host.network_facing(source);
-            let doubt = Search {
-                firewall: &firewall,
-                network: &*network,
-                source,
-                own,
-            }
-            .doubt();
+            let doubt = searching(source, &firewall, view, |search| search.doubt());
             found.doubts.extend(doubt.map(|rule| {
                 format!(
                     "whether {source} is shut out of {}, which depends on\n  {rule}",

@@ -38,11 +38,7 @@ impl Import {
         let homes: indexmap::IndexSet<_> =
             user.home.iter().cloned().chain(dirs::home_dir()).collect();
         let named = |flag: Option<PathBuf>, variable| {
-            let path = flag.or_else(|| {
-                std::env::var_os(variable)
-                    .filter(|path| !path.is_empty())
-                    .map(Into::into)
-            })?;
+            let path = flag.or_else(|| paths::from_variable(variable))?;
             Some(
                 path.strip_prefix("~")
                     .ok()

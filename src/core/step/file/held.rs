@@ -79,7 +79,7 @@ impl Version {
 /// A diff between two states of the file at `path`, each with its name. Empty if they are the same.
 pub fn difference(path: &Path, states: [(&str, Option<&Held>); 2], stash: &Stash) -> String {
     let [(old_name, old), (new_name, new)] = states;
-    let shown = text::printable(&text::of_path(path));
+    let shown = text::shown_path(path);
     let bytes =
         |held: Option<&Held>| held.map_or(Some(Rc::default()), |held| stash.recall(&held.content));
     let mut parts = Vec::new();

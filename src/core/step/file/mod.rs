@@ -92,7 +92,7 @@ impl FileStep {
     }
 
     fn shown(&self) -> String {
-        text::printable(&text::of_path(&self.path))
+        text::shown_path(&self.path)
     }
 
     fn try_fit(&self, view: &View) -> Result<Fit, Problem> {
