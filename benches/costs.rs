@@ -51,7 +51,7 @@ fn run_in_a_throwaway_host() -> bool {
         .status()
         .unwrap()
         .success();
-    measure_audit() && held
+    measure_audit() & measure_consoles() && held
 }
 
 fn measure_audit() -> bool {
@@ -77,6 +77,78 @@ fn measure_audit() -> bool {
         audit.div_duration_f64(by_hand),
         0.25,
         "×",
+    )
+}
+
+fn measure_consoles() -> bool {
+    let host = TestHost::new();
+    (1..=20).for_each(|number| host.serve_router(&format!("R{number}"), 5000 + number, "cat"));
+    let timed = |count: u16| {
+        let commands = [
+            "show version",
+            "show interface brief",
+            "show running-config",
+        ];
+        let devices: Vec<_> = (1..=count).map(|number| serde_json::json!({ "device_name": format!("R{number}"), "commands": commands })).collect();
+        host.write(
+            "request.json",
+            &serde_json::json!({ "device_configs": devices }).to_string(),
+        );
+        let consoles: String = (1..=count)
+            .map(|number| format!(" --console R{number}=127.0.0.1:{}", 5000 + number))
+            .collect();
+        let started = Instant::now();
+        host.setup(&format!(
+            "handrail cmdfilter run request.json --device-type frr {consoles}"
+        ));
+        started.elapsed()
+    };
+    let [one, twenty] = medians_of(11, || [1, 20].map(timed));
+    report(
+        &format!("20 consoles, against one ({one:.0?})"),
+        twenty.div_duration_f64(one),
+        3.0,
+        "×",
+    )
+}
+
+/// Half of the rules are regexes, and most share their first word with most commands.
+fn measure_filter() -> bool {
+    let rule = |number| match number % 4 {
+        0 => format!("[[rule]]\nprefix = 'show module{number} detail'\n"),
+        1 => format!("[[rule]]\nprefix = 'clear counter{number}'\n"),
+        2 => format!("[[rule]]\nregex = '^show (ip )?table{number} .*all$'\n"),
+        _ => format!("[[rule]]\nregex = 'vrf\\s+blue{number}\\b'\n"),
+    };
+    let command = |number: usize| {
+        let name = number / 5 % 1000;
+        [
+            format!("sh module{name} det"),
+            format!("show ip table{name} {number} all"),
+            format!("do ping vrf blue{name} 10.0.0.1"),
+            format!("show ip route {number} | include via"),
+            format!("sudo tail -n {number} a; uptime"),
+        ][number % 5]
+            .clone()
+            + "\n"
+    };
+    std::fs::write("/tmp/policy", (0..1000).map(rule).collect::<String>()).unwrap();
+    std::fs::write(
+        "/tmp/commands",
+        (0..100_000).map(command).collect::<String>(),
+    )
+    .unwrap();
+    let [taken] = medians_of(11, || {
+        [time_ending_in(
+            3,
+            &format!("{HANDRAIL} --json cmdfilter test --policy /tmp/policy --file /tmp/commands"),
+        )]
+    });
+    report(
+        "100,000 commands against 1,000 rules",
+        taken.as_secs_f64(),
+        1.0,
+        " s",
     )
 }
 
@@ -113,7 +185,7 @@ fn measure() -> bool {
         .into_iter()
         .chain(measure_long_journal())
         .chain(measure_traces())
-        .chain([measure_addons()])
+        .chain([measure_addons(), measure_filter()])
         .all(|held| held)
 }
 
@@ -248,6 +320,10 @@ fn measure_traces() -> [bool; 3] {
 }
 
 fn time(line: &str) -> Duration {
+    time_ending_in(0, line)
+}
+
+fn time_ending_in(code: i32, line: &str) -> Duration {
     let mut words = line.split(' ');
     let mut command = Command::new(words.next().unwrap());
     command
@@ -255,7 +331,7 @@ fn time(line: &str) -> Duration {
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     let started = Instant::now();
-    assert!(command.status().unwrap().success(), "{line}");
+    assert_eq!(command.status().unwrap().code(), Some(code), "{line}");
     started.elapsed()
 }
 

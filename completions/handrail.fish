@@ -43,6 +43,7 @@ complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make,
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "continuity-audit" -d 'Lift the bans that shut a lab\'s attack machine out altogether, and leave port bans'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "active-response" -d 'Stand in for Wazuh\'s firewall-drop, and never ban a whitelisted address'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "addon" -d 'Audit MCP add-ons before they run'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "cmdfilter" -d 'Keep commands that hang a console away from lab devices'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "safeguard" -d 'See which running applications a change may affect'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "status" -d 'Show the changes that wait for `keep` or for `recover`'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "keep" -d 'Keep a change that was made with --revert-after'
@@ -461,6 +462,130 @@ complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen
 complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand addon; and __fish_seen_subcommand_from pin" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "test" -d 'Say which commands would be held back, and why; no device is touched'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "run" -d 'Send a request\'s commands to their consoles, all but the blocked ones'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "list" -d 'Show the rules in force and where each came from; the later wins'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "block" -d 'Add a rule that blocks to your own policy'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "allow" -d 'Add a rule that allows to your own policy'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and not __fish_seen_subcommand_from test run list block allow suggest" -f -a "suggest" -d 'Propose rules for the commands that keep timing out'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l file -d 'A file with a command a line' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l device-type -d 'cisco_ios, juniper_junos, huawei, frr, vpcs or linux' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l device -d 'The device\'s name, for rules that are limited to some' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l list -d 'A pattern a line, in place of the built-in rules' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l policy -d 'A TOML policy, which has the last word' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l project-dir -d 'The project\'s folder, for the rules in it' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from test" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l console -d 'Where a device\'s telnet console is; may be repeated' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l project -d 'A GNS3 project to find consoles in' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l server -d 'A GNS3 server to ask for the request\'s project_id [default: http://127.0.0.1:3080]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l device-type -d 'The type of the devices that have none of their own' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l timeout -d 'Interrupt a command after this long' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l list -d 'A pattern a line, in place of the built-in rules' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l policy -d 'A TOML policy, which has the last word' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l project-dir -d 'The project\'s folder, for the rules in it' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l device-type -d 'cisco_ios, juniper_junos, huawei, frr, vpcs or linux' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l device -d 'The device\'s name, for rules that are limited to some' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l list -d 'A pattern a line, in place of the built-in rules' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l policy -d 'A TOML policy, which has the last word' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l project-dir -d 'The project\'s folder, for the rules in it' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l reason -d 'What to tell whoever meets the rule' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l device -d 'Only on these devices; * and ? are wildcards' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l device-type -d 'Only on these types of device' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l regex -d 'Take the pattern as a regex'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from block" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l reason -d 'What to tell whoever meets the rule' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l device -d 'Only on these devices; * and ? are wildcards' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l device-type -d 'Only on these types of device' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l timeout -d 'How long such a command may run' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l regex -d 'Take the pattern as a regex'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from allow" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l min-count -d 'How often a command must have timed out' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l since -d 'Look only at history from this time on: 2h, 30d, today or 2026-03-01' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l list -d 'A pattern a line, in place of the built-in rules' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l policy -d 'A TOML policy, which has the last word' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l project-dir -d 'The project\'s folder, for the rules in it' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l apply -d 'Add them to your own policy'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand cmdfilter; and __fish_seen_subcommand_from suggest" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand safeguard; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r

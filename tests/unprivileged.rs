@@ -495,3 +495,43 @@ fn a_pin_keeps_the_comments_and_catches_a_changed_program() {
     user.run("-y rollback session s").succeeds();
     assert_eq!(fs::read_to_string(&manifest).unwrap(), text(""));
 }
+
+#[test]
+fn cmdfilter_keeps_the_order_and_says_why() {
+    let user = User::new();
+    let ran = user
+        .run("--json cmdfilter test 'debug all' 'show clock' 'TRACERT a' dir")
+        .exits(3);
+    insta::assert_snapshot!(ran.stdout, @r#"
+    {
+      "allowed_commands": [
+        "show clock",
+        "dir"
+      ],
+      "blocked_commands": [
+        "debug all",
+        "TRACERT a"
+      ],
+      "blocked_info": {
+        "debug all": "'debug all' matches the forbidden pattern 'debug': it can flood the console until it is turned off",
+        "TRACERT a": "'TRACERT a' matches the forbidden pattern 'tracert': it can take minutes, and holds the console meanwhile"
+      }
+    }
+    "#);
+    for flag in ["--list", "--policy", "--file", "--project-dir"] {
+        user.run(&format!("cmdfilter test {flag} missing"))
+            .exits(2)
+            .says("can't read");
+    }
+    std::fs::write(user.0.path().join("list"), "\u{feff}Reload\r\n").unwrap();
+    user.run("cmdfilter test --list list reload").exits(3);
+    user.run("cmdfilter test --list list traceroute").succeeds();
+    user.run("-y cmdfilter allow traceroute --timeout 90")
+        .succeeds();
+    user.run("cmdfilter test 'tr a'")
+        .succeeds()
+        .says("it may take 1m 30s");
+    user.run("cmdfilter allow traceroute --timeout 90")
+        .succeeds()
+        .says("already says so");
+}

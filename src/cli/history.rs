@@ -255,6 +255,22 @@ fn details(operation: &Operation, handrail: &str) -> String {
         field("  Command:", vec![&step.command]);
         field("  Rollback:", record.rollback_command.iter().collect());
     }
+    if !attempt.commands.is_empty() {
+        let rows = attempt.commands.iter().map(|typed| {
+            let outcome = output::name_of(typed.outcome).replace('_', " ")
+                + if typed.warned { ", warned" } else { "" };
+            [
+                typed.device_name.clone(),
+                outcome,
+                typed.command.clone(),
+                typed.reason.clone().unwrap_or_default(),
+            ]
+        });
+        lines.push(format!(
+            "\n{}",
+            output::table(["DEVICE", "OUTCOME", "COMMAND", "WHY"], rows)
+        ));
+    }
     if operation.status == Status::Partial && operation.can_be_rolled_back() {
         lines.push(change::leftovers(operation, handrail));
     }

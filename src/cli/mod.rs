@@ -5,6 +5,7 @@ mod addon;
 mod backup;
 mod change;
 mod chore;
+mod cmdfilter;
 mod continuity_audit;
 mod firewall;
 #[cfg(test)]
@@ -64,6 +65,7 @@ enum Command {
     ContinuityAudit(continuity_audit::ContinuityAudit),
     ActiveResponse(active_response::ActiveResponse),
     Addon(addon::Addon),
+    Cmdfilter(cmdfilter::Cmdfilter),
     Safeguard(safeguard::Safeguard),
     Status(status::Status),
     Keep(keep::Keep),
@@ -85,6 +87,7 @@ impl Command {
             Self::ContinuityAudit(command) => command.run(global, out),
             Self::ActiveResponse(command) => command.run(global, out),
             Self::Addon(command) => command.run(global, out),
+            Self::Cmdfilter(command) => command.run(global, out),
             Self::Safeguard(command) => command.run(out),
             Self::Status(command) => command.run(global, out),
             Self::Keep(command) => command.run(global, out),

@@ -1,6 +1,8 @@
 //! Everything but the command line. Nothing here prints.
 
 pub mod addon;
+pub mod cmdfilter;
+pub mod console;
 pub mod host;
 pub mod netfilter;
 pub mod ops;

@@ -1,6 +1,9 @@
-//! Which files' contents must never be shown.
+//! What must never be shown: some files' contents, and parts of some commands.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 const NAMES: &[&str] = &[
     "shadow",
@@ -43,6 +46,19 @@ const MARKS: &[&str] = &[
     ":!$",
 ];
 
+/// The words after which a device's command holds a secret.
+static SECRET_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    let keywords = r"(\S*[-_])?(pass(w\w*)?|secr?(et)?|token|key|key-string|psk|community|cipher|md5)|sshpass|auth|priv";
+    Regex::new(&format!(r"(?im)(?<keyword>(^|[^|\s]\s+)({keywords})[ =]+)\S.*|(?<login>://[^/:\s]+:)[^@\s]+|^.*\|\s*(sudo\s+)?(ch)?passwd\b")).expect("the pattern is valid")
+});
+
+/// A command for a device, as it may be shown and recorded.
+pub fn masked(command: &str) -> String {
+    SECRET_IN_COMMAND
+        .replace_all(command, "${keyword}${login}***")
+        .into()
+}
+
 pub fn is_secret(path: &Path, content: &str) -> bool {
     let name = path
         .file_name()
@@ -63,6 +79,27 @@ pub fn is_secret(path: &Path, content: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_command_is_masked_from_its_secret_on() {
+        for (command, shown) in [
+            ("username a secret 0 b", "username a secret ***"),
+            ("snmp-server community b RO", "snmp-server community ***"),
+            (
+                "ip ospf message-digest-key 1 md5 b",
+                "ip ospf message-digest-key ***",
+            ),
+            ("copy ftp://a:b@c/d e", "copy ftp://a:***@c/d e"),
+            ("echo a:b | chpasswd", "***"),
+            (
+                "show run | include password a",
+                "show run | include password ***",
+            ),
+            ("passive-interface lo", "passive-interface lo"),
+        ] {
+            assert_eq!(masked(command), shown);
+        }
+    }
 
     #[test]
     fn a_secret_is_known_by_its_name_or_by_what_it_holds() {

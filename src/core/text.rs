@@ -124,6 +124,16 @@ pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
     }
 }
 
+/// Whether `name` is one of a list of words with spaces between.
+pub fn is_among(name: &str, list: &str) -> bool {
+    !name.is_empty() && list.split(' ').any(|listed| listed == name)
+}
+
+/// The lines of a file, whichever system's line ends it has, each with its number.
+pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

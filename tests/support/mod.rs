@@ -1,6 +1,7 @@
 //! Throwaway hosts for the system tests and the benchmark.
 
 mod ran;
+mod router;
 mod ssh;
 mod vm;
 

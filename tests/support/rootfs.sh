@@ -4,9 +4,10 @@
 set -euo pipefail
 
 packages=(
-    acl attr busybox-static dbus docker.io fail2ban firewalld fish iproute2 ipset iptables netbase
-    nftables nginx-light openssh-client openssh-server procps redis-server screen socat strace sudo
-    tmux ufw zsh
+    acl attr busybox-static cracklib-runtime curl dbus docker.io fail2ban firewalld fish frr iproute2
+    ipset iptables iputils-ping less libmagic1 libpam-pwquality netbase nftables nginx-light openssh-client
+    openssh-server pamtester procps python3 redis-server screen socat sshpass strace sudo tmux
+    traceroute ufw vpcs wamerican zsh
 )
 
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
@@ -22,6 +23,11 @@ if [[ ! -d $rootfs ]]; then
     # shellcheck disable=SC2016 # mmdebstrap expands $1 in its hooks
     "$(dirname "$0")/bootstrap.sh" "$rootfs.part" --include="${packages[*]}" \
         --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download iptables-persistent netfilter-persistent'
+    # Debian has no GNS3 server. Node tags came with 3.1.
+    for version in 2.2.61 3.1.0a7; do
+        /usr/bin/python3 -m pip install --quiet --root-user-action=ignore \
+            --target "$rootfs.part/opt/gns3-v${version%%.*}" "gns3-server==$version" >&2
+    done
     mv "$rootfs.part" "$rootfs"
 fi
 echo "$rootfs"

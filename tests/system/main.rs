@@ -2,12 +2,14 @@
 
 mod active_response;
 mod backups;
+mod consoles;
 mod continuity;
 mod crashes;
 mod failures;
 mod file_writes;
 mod firewall;
 mod format;
+mod gns3;
 mod impact;
 mod import;
 mod journal;

@@ -1,11 +1,7 @@
 //! Reading a command line: its program, its options, and what follows them.
 
 use super::wiring::Word;
-
-/// Whether `name` is one of a list of words with spaces between.
-pub fn is_among(name: &str, list: &str) -> bool {
-    !name.is_empty() && list.split(' ').any(|listed| listed == name)
-}
+pub use crate::core::text::is_among;
 
 /// Without its folder, Windows' suffix or a version: `/usr/bin/Python3.12` is `python`.
 pub fn program(word: &Word) -> String {

@@ -44,10 +44,15 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<String> {
             most_bytes / MIB
         )));
     }
-    Ok(match encoding_rs::Encoding::for_bom(&bytes) {
-        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned(),
-        None => text::decode(&bytes),
-    })
+    Ok(decode(&bytes))
+}
+
+/// By its byte-order mark, if it has one.
+pub fn decode(bytes: &[u8]) -> String {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned(),
+        None => text::decode(bytes),
+    }
 }
 
 /// A file that the user named, which has to be there. A pipe or /dev/stdin will do.

@@ -3,6 +3,7 @@
 pub mod addon;
 pub mod backup;
 pub mod boot_unit;
+pub mod cmdfilter;
 pub mod continuity;
 pub mod firewall;
 pub mod harden;

@@ -104,6 +104,9 @@ fn informed(operation: &Operation, journal: &Journal) -> Result<Operation> {
 fn why_not(operation: &Operation) -> Option<String> {
     match &operation.rolled_back_by {
         Some(_) => Some("is already rolled back".into()),
+        None if !operation.attempt.commands.is_empty() => {
+            Some("was for lab devices, where handrail can't undo anything".into())
+        }
         None if operation.attempt.steps.is_empty() && operation.status == Status::Applied => {
             Some("has nothing to undo".into())
         }

@@ -252,6 +252,7 @@ _ => safety.block(BlockerCode::PENDING, format!("operation {id} is still pending
             unfinished: plan.unfinished.clone(),
             finishes: plan.finishes.clone(),
             imported: None,
+            commands: Vec::new(),
             revert_at: self.revert_after.map(|delay| now + delay),
         };
         Operation::new(

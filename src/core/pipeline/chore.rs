@@ -1,4 +1,4 @@
-//! Work on handrail's own store. It has no steps and no undo, but the same dry run, prompt and record.
+//! Work on handrail's own store, or on a device's console. It has no steps and no undo, but the same dry run, prompt and record.
 
 use anyhow::{Result, bail};
 
@@ -7,7 +7,7 @@ use super::{Operator, Pipeline, Plan};
 use crate::core::host::target::TargetName;
 use crate::core::problem::Problem;
 use crate::core::step::View;
-use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status};
+use crate::core::store::{Attempt, Event, Journal, Operation, Stash, StateFolder, Status};
 
 pub trait Chore {
     fn name(&self) -> &'static str;
@@ -15,13 +15,19 @@ pub trait Chore {
     fn look(&mut self, journal: &Journal, state: &StateFolder) -> Result<Outlook>;
     fn work(&mut self, journal: &mut Journal, state: &StateFolder) -> Result<()>;
 
-    fn deletes(&self) -> bool {
+    /// Whether it has to be confirmed.
+    fn asks(&self) -> bool {
         false
     }
 
     /// Whether it has to wait for changes, and they for it.
     fn takes_a_turn(&self) -> bool {
         true
+    }
+
+    /// Adds to the record what only the chore knows, and has the last word on how it ended.
+    fn conclude(&self, _: &mut Attempt, ending: Event) -> Event {
+        ending
     }
 }
 
@@ -48,12 +54,13 @@ impl Pipeline {
             bail!(super::only_local(chore.name()));
         }
         let mut journal = self.open_journal(operator)?;
-        if chore.deletes() && !self.yes && !self.dry_run {
+        if chore.asks() && !self.yes && !self.dry_run {
             let (operation, has_work) = self.look_at(chore, &journal)?;
             if has_work {
                 operator.preview(&operation, true);
                 if let Err(refusal) = operator.confirm() {
                     return record(
+                        chore,
                         &mut journal,
                         operation,
                         Event::ended(Status::Declined, Some(refusal)),
@@ -74,7 +81,7 @@ impl Pipeline {
                 Err(error) => Event::ended(Status::Failed, Some(Problem::from(&error))),
             },
         };
-        record(&mut journal, operation, ending)
+        record(chore, &mut journal, operation, ending)
     }
 
     fn look_at(&self, chore: &mut dyn Chore, journal: &Journal) -> Result<(Operation, bool)> {
@@ -89,7 +96,13 @@ impl Pipeline {
     }
 }
 
-fn record(journal: &mut Journal, operation: Operation, ending: Event) -> Result<Operation> {
+fn record(
+    chore: &dyn Chore,
+    journal: &mut Journal,
+    mut operation: Operation,
+    ending: Event,
+) -> Result<Operation> {
+    let ending = chore.conclude(&mut operation.attempt, ending);
     let mut record = Record::new(journal, operation);
     match record.end(ending) {
         Err(error) if record.operation.status == Status::Applied => {

@@ -14,6 +14,7 @@ mod private;
 mod query;
 mod stash;
 mod tickets;
+mod typed;
 
 pub use backups::{Backup, Backups, Damage, Slot, open_copy};
 pub use changelog::Entry;
@@ -25,3 +26,4 @@ pub use operation::{Attempt, Event, Operation, Outcome, Status, StepRecord};
 pub use query::{Filter, SessionSummary};
 pub use stash::Stash;
 pub use tickets::{Standing, Ticket, Tickets};
+pub use typed::{Fate, Typed};

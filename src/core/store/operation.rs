@@ -5,7 +5,7 @@ use std::ops::Range;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::Entry;
+use super::{Entry, Typed};
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::Problem;
 use crate::core::safety::Safety;
@@ -148,6 +148,9 @@ pub struct Attempt {
     /// Another tool's entry, as it came. It has no steps, so nothing of it can be run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported: Option<Entry>,
+    /// For devices' consoles. They have no undo, and so are not steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Typed>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -256,7 +259,9 @@ impl Operation {
     }
 
     pub fn can_be_rolled_back(&self) -> bool {
-        self.status.left_changes() && self.rolled_back_by.is_none()
+        self.status.left_changes()
+            && self.rolled_back_by.is_none()
+            && self.attempt.commands.is_empty()
     }
 
     pub fn things(&self) -> impl Iterator<Item = Thing> {

@@ -143,6 +143,12 @@ impl Journal {
         self.load_all(sql, [])
     }
 
+    /// Those that had commands for a console.
+    pub fn with_commands(&self, filter: &Filter) -> Result<Vec<Operation>> {
+        let sql = "SELECT operation_id FROM events WHERE kind = 'begun' AND time >= ? AND instr(body, '\"commands\":[') ORDER BY seq DESC LIMIT ?";
+        self.load_all(sql, filter.params())
+    }
+
     pub fn has(&self, id: &str) -> Result<bool> {
         Ok(!self
             .rows("SELECT 1 FROM operations WHERE id = ?", [id], |_| Ok(()))?

@@ -130,7 +130,7 @@ impl Chore for Prune {
             .try_for_each(|backup| backups.remove(&backup.slot))?)
     }
 
-    fn deletes(&self) -> bool {
+    fn asks(&self) -> bool {
         true
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::core::host::files::{self, MIB};
 use crate::core::problem::Problem;
-use crate::core::text::quoted;
+use crate::core::text::{numbered_lines, quoted};
 
 const USUAL_PLACES: [&str; 2] = [
     "config/wazuh_cluster/etc/lists/active-response-whitelist",
@@ -42,7 +42,7 @@ impl Whitelist {
     fn parse(text: &str) -> Result<Self, Problem> {
         let hint = "write one IPv4 or IPv6 address a line, bare or with /32 or /128";
         let mut addresses = IndexSet::new();
-        for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+        for (number, line) in numbered_lines(text) {
             let entry = line.split('#').next().unwrap_or_default().trim();
             if entry.is_empty() {
                 continue;

@@ -1,0 +1,87 @@
+//! One rule: which commands, on which devices, and what becomes of them.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::call::Call;
+use super::pattern::Pattern;
+use super::scope::Scope;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Allow,
+    Warn,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    BuiltIn,
+    List,
+    System,
+    User,
+    Project,
+    Policy,
+}
+
+pub(super) type Condition = fn(&Call) -> bool;
+
+#[derive(Clone)]
+pub(super) enum Matcher {
+    Prefix(Pattern),
+    Regex,
+    BuiltIn(Pattern, Condition),
+    Unfinished,
+}
+
+#[derive(Clone)]
+pub struct Rule {
+    pub pattern: String,
+    pub(super) matcher: Matcher,
+    pub action: Action,
+    pub reason: String,
+    pub timeout: Option<Duration>,
+    pub scope: Scope,
+    pub layer: Layer,
+    /// Its file and line.
+    pub source: Option<String>,
+}
+
+impl Rule {
+    pub(super) fn blocking(pattern: &str, matcher: Matcher, layer: Layer) -> Self {
+        Self {
+            pattern: pattern.into(),
+            matcher,
+            action: Action::Block,
+            reason: "it may outlast the timeout, and leave the console busy for later commands"
+                .into(),
+            timeout: None,
+            scope: Scope::default(),
+            layer,
+            source: None,
+        }
+    }
+
+    /// `None` if the pattern is blank.
+    pub(super) fn blocking_prefix(pattern: &str, layer: Layer) -> Option<Self> {
+        Some(Self::blocking(
+            pattern,
+            Matcher::Prefix(Pattern::start(pattern)?),
+            layer,
+        ))
+    }
+
+    pub fn is_regex(&self) -> bool {
+        matches!(self.matcher, Matcher::Regex)
+    }
+
+    pub(super) fn words(&self) -> Option<&Pattern> {
+        match &self.matcher {
+            Matcher::Prefix(pattern) | Matcher::BuiltIn(pattern, _) => Some(pattern),
+            Matcher::Regex | Matcher::Unfinished => None,
+        }
+    }
+}

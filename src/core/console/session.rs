@@ -1,0 +1,398 @@
+//! Runs commands on a console, one at a time, and never sends one unless the prompt is there.
+
+use std::time::{Duration, Instant};
+
+use super::cues::{self, Cue};
+use super::login::{self, ANSWER, ENABLE, PASSWORD};
+use super::terminal::Terminal;
+use super::{Address, Dialect, lost};
+use crate::core::cmdfilter::{DeviceType, Line, lines_to_send};
+use crate::core::host::signals;
+use crate::core::problem::Problem;
+use crate::core::text::{is_among, quoted};
+
+/// A commit can be slow.
+const CHANGE_OF_MODE: Duration = Duration::from_secs(120);
+
+pub struct Console {
+    terminal: Terminal,
+    device: String,
+    kind: Option<DeviceType>,
+    dialect: &'static Dialect,
+    /// The question that the device is waiting at.
+    question: Option<String>,
+    /// Whether handrail itself put it in configuration mode.
+    has_entered: bool,
+    /// What the user should know of how it went.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ending {
+    #[default]
+    Finished,
+    /// It ended with the device's complaint.
+    Rejected(String),
+    TimedOut,
+    /// It asked this, had no answer coming, and was broken off.
+    Unanswered(String),
+}
+
+#[derive(Default)]
+pub struct Reply {
+    /// The one that the command was typed at.
+    pub prompt: String,
+    pub lines: Vec<String>,
+    pub is_truncated: bool,
+    pub ending: Ending,
+    /// Why nothing more may be sent.
+    pub loss: Option<Problem>,
+}
+
+impl Console {
+    pub const LOST: &str = "console_lost";
+
+    /// Leaves it at a prompt outside configuration mode.
+    pub fn open(
+        address: &Address,
+        device: &str,
+        kind: Option<DeviceType>,
+    ) -> Result<Self, Problem> {
+        let (mut terminal, dialect) = (Terminal::connect(address)?, Dialect::of(kind));
+        let was_busy = terminal.wake(device, dialect)?;
+        let warnings =
+            Vec::from_iter(was_busy.then(|| "the console was busy, and was interrupted".into()));
+        let mut console = Self {
+            terminal,
+            device: device.into(),
+            kind,
+            dialect,
+            question: None,
+            has_entered: false,
+            warnings,
+        };
+        if let Some(command) = (dialect.way_in)(&console.terminal.prompt) {
+            console.change_mode(command)?;
+        }
+        console.back_out()?;
+        if (dialect.has_enable || kind.is_none() && login::secret(ENABLE, device).is_some())
+            && let Err(refusal) = console.enable()?
+        {
+            console.warnings.push(format!(
+                "{refusal}, so the commands run unprivileged; to change that, set {ENABLE}"
+            ));
+        }
+        Ok(console)
+    }
+
+    /// The outer error is a lost console, the inner a refusal.
+    fn enable(&mut self) -> Result<Result<(), Problem>, Problem> {
+        if self.terminal.prompt.ends_with('>')
+            && let Some(problem) = self.run("enable", None, ANSWER * 5).loss
+        {
+            return Err(problem);
+        }
+        Ok(if self.terminal.prompt.ends_with('>') {
+            Err(login::refusal("the device refused 'enable'", ENABLE))
+        } else {
+            Ok(())
+        })
+    }
+
+    fn is_configuring(&self) -> bool {
+        (self.dialect.is_configuring)(&self.terminal.prompt)
+    }
+
+    fn change_mode(&mut self, command: &str) -> Result<Vec<String>, Problem> {
+        let reply = self.exchange(command, None, CHANGE_OF_MODE, false);
+        reply.loss.map_or(Ok(reply.lines), Err)
+    }
+
+    pub fn enter_configuration(&mut self) -> Result<(), Problem> {
+        let Some(command) = self.dialect.enter else {
+            return Ok(());
+        };
+        if self.dialect.has_enable || self.kind.is_none() {
+            self.enable()??;
+        }
+        let said = self.change_mode(command)?;
+        self.has_entered = self.is_configuring();
+        match self.has_entered {
+            true => Ok(()),
+            false => Err(mode_failure(command, "enter", &said)
+                .hint("check the device's type, and that nobody else is configuring it")),
+        }
+    }
+
+    pub fn leave_configuration(&mut self) -> Result<(), Problem> {
+        let commit = (self.dialect.before_leaving)(&self.terminal.prompt);
+        self.leave_by(
+            &[commit.as_slice(), self.dialect.leave].concat(),
+            "correct the commands, and run them again",
+        )
+    }
+
+    /// Leaves configuration mode, if it is in it, without committing.
+    pub fn back_out(&mut self) -> Result<(), Problem> {
+        let discard = if self.has_entered {
+            self.dialect.discard
+        } else {
+            &[]
+        };
+        self.leave_by(
+            &[discard, self.dialect.back_out].concat(),
+            "commit or discard its changes by hand",
+        )
+    }
+
+    fn leave_by(&mut self, commands: &[&str], hint: &str) -> Result<(), Problem> {
+        let mut said = Vec::new();
+        for command in commands {
+            if self.is_configuring() {
+                said.extend(self.change_mode(command)?);
+            }
+        }
+        self.has_entered &= self.is_configuring();
+        match self.is_configuring() {
+            true => Err(mode_failure(&commands.join("; "), "leave", &said).hint(hint)),
+            false => Ok(()),
+        }
+    }
+
+    pub fn take_log_lines(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.terminal.screen.log_lines)
+    }
+
+    /// If the device asks a question, `next` is left to answer it, provided that it is an answer.
+    pub fn run(&mut self, command: &str, next: Option<&str>, timeout: Duration) -> Reply {
+        self.exchange(command, next, timeout, true)
+    }
+
+    fn exchange(
+        &mut self,
+        command: &str,
+        next: Option<&str>,
+        timeout: Duration,
+        obeys_signals: bool,
+    ) -> Reply {
+        let mut reply = Reply {
+            prompt: self
+                .question
+                .clone()
+                .unwrap_or_else(|| self.terminal.prompt.clone()),
+            ..Reply::default()
+        };
+        let (lines, deadline) = (lines_to_send(command, self.kind), Instant::now() + timeout);
+        let is_over = || Instant::now() >= deadline || obeys_signals && signals::asked_to_stop();
+        self.terminal.screen.keeps_logs =
+            self.kind == Some(DeviceType::Linux) || shows_a_log(command);
+        let mut room = Some(super::screen::MOST_OUTPUT);
+        for (place, line) in lines.iter().enumerate() {
+            let following = lines.get(place + 1).map(|line| line.text.as_str()).or(next);
+            let before = self
+                .question
+                .take()
+                .unwrap_or_else(|| self.terminal.prompt.clone());
+            let sent = self
+                .send_line(line, following, &is_over)
+                .map(|ending| reply.ending = ending);
+            reply.loss = sent
+                .and_then(|()| {
+                    if reply.ending == Ending::Finished {
+                        Ok(())
+                    } else {
+                        self.recover(&before)
+                    }
+                })
+                .err();
+            reply.is_truncated |= self.terminal.screen.is_truncated;
+            for shown in self.take_output(line, &before) {
+                room = room.and_then(|room| room.checked_sub(shown.len() + 1));
+                reply.lines.extend(room.and(Some(shown)));
+                reply.is_truncated |= room.is_none();
+            }
+            if reply.ending != Ending::Finished || reply.loss.is_some() {
+                return reply;
+            }
+        }
+        if self.kind != Some(DeviceType::Linux)
+            && let Some(complaint) = reply
+                .lines
+                .iter()
+                .take(4)
+                .find(|line| cues::is_complaint(line))
+        {
+            reply.ending = Ending::Rejected(complaint.trim().into());
+        }
+        reply
+    }
+
+    fn send_line(
+        &mut self,
+        line: &Line,
+        next: Option<&str>,
+        is_over: &dyn Fn() -> bool,
+    ) -> Result<Ending, Problem> {
+        let terminal = &mut self.terminal;
+        let settled = Instant::now() + Duration::from_millis(200);
+        while terminal.listen()? && Instant::now() < settled {}
+        terminal.screen.take_lines();
+        terminal.send(&format!("{}\r", line.text))?;
+        if line.is_continued {
+            let echoed = Instant::now() + ANSWER;
+            terminal
+                .wait(|terminal| !terminal.screen.lines.is_empty() || Instant::now() >= echoed)?;
+            return Ok(Ending::Finished);
+        }
+        let mut secret = secret_for(&line.text, &self.device);
+        loop {
+            let Some(cue) = terminal.wait(|_| is_over())? else {
+                return Ok(Ending::TimedOut);
+            };
+            // A prompt from before the echo is the answer to an earlier key.
+            let has_begun = line.text.trim().is_empty()
+                || terminal
+                    .screen
+                    .lines
+                    .iter()
+                    .any(|shown| !is_stale(shown, &terminal.prompt));
+            match cue {
+                Cue::Prompt(_) | Cue::Stranger(_) if !has_begun => {}
+                Cue::Prompt(prompt) => {
+                    let row = terminal.screen.row();
+                    terminal.screen.lines.extend(
+                        row.strip_suffix(&prompt)
+                            .filter(|rest| !rest.is_empty())
+                            .map(Into::into),
+                    );
+                    terminal.prompt = prompt;
+                    return Ok(Ending::Finished);
+                }
+                Cue::Stranger(row) if login::is_continuation(&row) => {
+                    return Ok(Ending::Unanswered(row));
+                }
+                Cue::Stranger(row) if terminal.is_prompt(&row)? => return Ok(Ending::Finished),
+                Cue::Stranger(_) => {}
+                Cue::Pager if !terminal.screen.is_truncated => terminal.answer_pager(" ")?,
+                Cue::Pager | Cue::PagerAtEnd => terminal.answer_pager("q")?,
+                Cue::User => return Err(lost("the console was logged out")),
+                Cue::Password => match secret.take() {
+                    Some(secret) => terminal.send(&format!("{secret}\r"))?,
+                    None => return Ok(Ending::Unanswered(terminal.screen.row())),
+                },
+                Cue::Question(question) if next.is_some_and(is_an_answer) => {
+                    self.question = Some(question);
+                    return Ok(Ending::Finished);
+                }
+                Cue::Question(question) => return Ok(Ending::Unanswered(question)),
+            }
+        }
+    }
+
+    fn recover(&mut self, before: &str) -> Result<(), Problem> {
+        if !matches!(self.terminal.interrupt(self.dialect)?, Some(Cue::Prompt(_))) {
+            return Err(lost(format!(
+                "the console was lost: the break key doesn't bring the prompt back; {}",
+                self.terminal.last_words()
+            )));
+        }
+        // On IOS, Ctrl-C ends configuration mode too.
+        if (self.dialect.is_configuring)(before) && before != self.terminal.prompt {
+            return Err(lost(format!(
+                "the break key took the console from {} to {}, where the later commands don't belong",
+                quoted(before),
+                quoted(&self.terminal.prompt)
+            )));
+        }
+        Ok(())
+    }
+
+    /// What the line brought to the screen, without its echo and the prompts.
+    fn take_output(&mut self, line: &Line, before: &str) -> Vec<String> {
+        let mut lines = self.terminal.screen.take_lines();
+        let is_noise =
+            |shown: &String| is_stale(shown, before) || is_stale(shown, &self.terminal.prompt);
+        let start = lines.iter().take_while(|shown| is_noise(shown)).count();
+        lines.drain(..start);
+        let echo = if line.is_continued {
+            lines.len()
+        } else {
+            length_of_echo(&lines, &line.text, before)
+        };
+        lines.drain(..echo);
+        lines.retain(|shown| shown.is_empty() || !is_noise(shown));
+        while lines
+            .pop_if(|last| last.is_empty() || last.starts_with("[edit") && last.ends_with(']'))
+            .is_some()
+        {}
+        lines
+    }
+}
+
+fn mode_failure(command: &str, verb: &str, said: &[String]) -> Problem {
+    let said: Vec<_> = said
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| !line.is_empty())
+        .take(8)
+        .collect();
+    Problem::failed(
+        "configuration_mode",
+        format!(
+            "{} didn't {verb} configuration mode; the device said {}",
+            quoted(command),
+            quoted(&said.join(" "))
+        ),
+    )
+}
+
+/// Only the commands that are known to ask for one get a secret.
+fn secret_for(line: &str, device: &str) -> Option<String> {
+    match line
+        .split_whitespace()
+        .next()?
+        .to_ascii_lowercase()
+        .as_str()
+    {
+        "en" | "ena" | "enable" | "super" => login::secret(ENABLE, device),
+        "sudo" => login::secret(ENABLE, device).or_else(|| login::secret(PASSWORD, device)),
+        _ => None,
+    }
+}
+
+fn is_an_answer(line: &str) -> bool {
+    line.trim().is_empty() || is_among(&line.trim().to_ascii_lowercase(), "y yes n no")
+}
+
+fn shows_a_log(command: &str) -> bool {
+    let mut words = command.split_whitespace().map(str::to_ascii_lowercase);
+    words
+        .any(|word| word.contains("log") || is_among(&word, "dmesg journalctl more cat trapbuffer"))
+}
+
+/// A blank line, or a prompt at which only control keys were pressed.
+fn is_stale(line: &str, prompt: &str) -> bool {
+    line.replace(prompt, "")
+        .split('^')
+        .enumerate()
+        .all(|(place, piece)| piece.trim().len() <= place.min(1))
+        && (line.is_empty() || line.contains(prompt))
+}
+
+/// How many of the first lines repeat the command. A long one may be scrolled, or broken in pieces.
+fn length_of_echo(lines: &[String], command: &str, prompt: &str) -> usize {
+    let squeeze = |text: &str| text.replace(' ', "");
+    let command = squeeze(command);
+    let (mut rest, mut pieces) = (command.as_str(), 0);
+    for line in lines.iter().take_while(|_| !command.is_empty()) {
+        let Some(after) = rest.strip_prefix(&squeeze(line.strip_prefix(prompt).unwrap_or(line)))
+        else {
+            break;
+        };
+        (rest, pieces) = (after, pieces + 1);
+        if rest.is_empty() {
+            return pieces;
+        }
+    }
+    lines.len().min(usize::from(!command.is_empty()))
+}

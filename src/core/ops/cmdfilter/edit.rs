@@ -1,0 +1,84 @@
+//! Adds rules to the user's policy, and finds the ones that history suggests.
+
+use anyhow::Result;
+use chrono::{DateTime, Local, Utc};
+
+use super::layers::{self, LARGEST_FILE, Rules};
+use crate::core::cmdfilter::Device;
+use crate::core::cmdfilter::policy::Draft;
+use crate::core::cmdfilter::suggest::{self, Past, Suggestion};
+use crate::core::host::{files, paths};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
+use crate::core::step::folder::FolderStep;
+use crate::core::store::{Fate, Filter, Journal};
+use crate::core::text;
+
+pub struct Edit {
+    pub name: &'static str,
+    pub drafts: Vec<Draft>,
+}
+
+impl Planner for Edit {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let path = layers::users_policy()?;
+        let failure = |error| paths::failure("read", &path, &error);
+        let old = files::read_text(&path, LARGEST_FILE)
+            .map_err(failure)?
+            .unwrap_or_default();
+        let new = self.drafts.iter().try_fold(old.clone(), |policy, draft| {
+            draft.put_in(&policy, &text::shown_path(&path))
+        })?;
+        if new == old {
+            plan.note(if self.drafts.is_empty() {
+                "no command keeps timing out".into()
+            } else {
+                format!("{} already says so", text::shown_path(&path))
+            });
+            return Ok(());
+        }
+        for step in FolderStep::above(&paths::resolve(&path).map_err(failure)?, &[], plan.view()) {
+            plan.push(step)?;
+        }
+        plan.push(Step::File(FileStep::writing(
+            &path,
+            &text::encode(&new),
+            0o644,
+            plan.view(),
+        )?))?;
+        Ok(())
+    }
+}
+
+pub fn suggestions(
+    journal: &Journal,
+    rules: &Rules,
+    since: Option<DateTime<Utc>>,
+    fewest: usize,
+) -> Result<Vec<Suggestion>> {
+    let typed = journal
+        .with_commands(&Filter { since, limit: None })?
+        .into_iter()
+        .flat_map(|operation| operation.attempt.commands);
+    let past = typed
+        .filter(|one| matches!(one.outcome, Fate::Ran | Fate::TimedOut))
+        .map(|one| Past {
+            command: one.command,
+            device: Device {
+                name: Some(one.device_name),
+                kind: one.device_type.and_then(|name| name.parse().ok()),
+            },
+            timed_out: one.outcome == Fate::TimedOut,
+        });
+    Ok(suggest::from(
+        &past.collect::<Vec<_>>(),
+        &rules.filter,
+        fewest,
+        Local::now().naive_local(),
+    )?)
+}

@@ -1,0 +1,98 @@
+//! Reads a request: which commands are for which devices.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::core::cmdfilter;
+use crate::core::host::files::{self, MIB};
+use crate::core::problem::Problem;
+use crate::core::text::{self, quoted};
+
+const MOST_DEVICES: usize = 10_000;
+const FORM: &str =
+    r#"write: {"device_configs": [{"device_name": "R1", "commands": ["show version"]}]}"#;
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with device_configs")]
+pub struct Request {
+    pub project_id: Option<String>,
+    pub device_configs: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with device_name and commands")]
+pub struct Entry {
+    pub device_name: String,
+    pub device_type: Option<String>,
+    pub commands: Option<Vec<String>>,
+    pub config_commands: Option<Vec<String>>,
+}
+
+impl Request {
+    /// `-` is stdin.
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let text = files::read_named_up_to(
+            if path == Path::new("-") {
+                Path::new("/dev/stdin")
+            } else {
+                path
+            },
+            16 * MIB,
+        )?;
+        Self::parse(&text).map_err(|problem| problem.within(text::shown_path(path)))
+    }
+
+    fn parse(text: &str) -> Result<Self, Problem> {
+        let refuse = |cause: String| Problem::invalid(cause).hint(FORM);
+        let mut whole: Value = serde_json::from_str(text)
+            .map_err(|error| refuse(format!("it is not valid JSON: {error}")))?;
+        lower_keys(&mut whole);
+        // serde would quote the text, which may hold a secret.
+        let request = Self::deserialize(whole).map_err(|error| {
+            match error
+                .to_string()
+                .split_once(" \"")
+                .zip(error.to_string().rsplit_once("\", "))
+            {
+                Some(((start, _), (_, end))) => refuse(format!("{start}, {end}")),
+                None => refuse(error.to_string()),
+            }
+        })?;
+        if !(1..=MOST_DEVICES).contains(&request.device_configs.len()) {
+            return Err(refuse(format!(
+                "device_configs must have from 1 to {MOST_DEVICES} entries"
+            )));
+        }
+        for entry in &request.device_configs {
+            if entry.commands.is_none() && entry.config_commands.is_none() {
+                return Err(refuse(format!(
+                    "{} has neither commands nor config_commands",
+                    quoted(&entry.device_name)
+                )));
+            }
+            entry
+                .commands
+                .iter()
+                .chain(&entry.config_commands)
+                .flatten()
+                .try_for_each(|command| cmdfilter::require_fitting(command))?;
+        }
+        Ok(request)
+    }
+}
+
+fn lower_keys(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            *map = std::mem::take(map)
+                .into_iter()
+                .map(|(key, value)| (key.trim().to_ascii_lowercase(), value))
+                .collect();
+            map.values_mut().for_each(lower_keys);
+        }
+        Value::Array(list) => list.iter_mut().for_each(lower_keys),
+        _ => {}
+    }
+}

@@ -1,0 +1,35 @@
+//! A command for a device's console, as the journal has it.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Typed {
+    pub device_name: String,
+    pub device_type: Option<String>,
+    /// Without its secrets.
+    pub command: String,
+    pub outcome: Fate,
+    pub warned: bool,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    NotSent,
+    Blocked,
+    Ran,
+    /// The device said that it is not a valid command.
+    Rejected,
+    TimedOut,
+    /// It was broken off at a question.
+    Unanswered,
+    /// It was sent, and how it ended is not known.
+    Lost,
+}
+
+impl Fate {
+    pub fn was_sent(self) -> bool {
+        !matches!(self, Self::NotSent | Self::Blocked)
+    }
+}
