@@ -39,6 +39,8 @@ complete -c handrail -n "__fish_handrail_needs_command" -s h -l help -d 'Print h
 complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Print version'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List, trace and change firewall rules'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Change kernel settings and services'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "pam" -d 'Check and change PAM without locking anyone out'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "access" -d 'Change SSH, password ageing and shells without locking yourself out'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make, check and restore backups of files'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "continuity-audit" -d 'Lift the bans that shut a lab\'s attack machine out altogether, and leave port bans'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "active-response" -d 'Stand in for Wazuh\'s firewall-drop, and never ban a whitelisted address'
@@ -285,6 +287,147 @@ complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -f -a "check" -d 'Say whether the right password gets in, and whether a wrong one does'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -f -a "faillock" -d 'Lock an account for a while after wrong passwords'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -f -a "pwquality" -d 'Set the rules for new passwords'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -f -a "edit" -d 'Edit a copy of a PAM file, and put it in place only if it passes the checks'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l dir -d 'A folder to check in place of /etc/pam.d, with this host\'s modules' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l explain -d 'Show the walk through each stack'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l deny -d 'After this many in a row [pam_faillock\'s default: 3]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l unlock-time -d 'For this long [pam_faillock\'s default: 600]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l fail-interval -d 'If they come within this time [pam_faillock\'s default: 900]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from faillock" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l minlen -d 'The least length' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l retry -d 'Tries at choosing one' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l minclass -d 'The least number of kinds of character' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l maxrepeat -d 'The longest run of one character' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l difok -d 'How many characters must differ from the old password' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l dcredit -d 'The credit for digits' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l ucredit -d 'The credit for upper-case letters' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l lcredit -d 'The credit for lower-case letters' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l ocredit -d 'The credit for other characters' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from pwquality" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l from -d 'Take the new text from this file' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand pam; and __fish_seen_subcommand_from edit" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -f -a "ssh" -d 'Set sshd\'s options where they take effect, and reload it'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -f -a "password-policy" -d 'Set password ageing and the hash method, for new accounts or for one user'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and not __fish_seen_subcommand_from ssh password-policy shell" -f -a "shell" -d 'Take an account\'s shell away, or give it another'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l baseline -d 'Keys only, no root, and tighter limits; settings given too win'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from ssh" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l user -d 'Change this account, and not the defaults' -r -f -a "(__fish_complete_users)"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l max-days -d 'How long a password lasts, or never' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l min-days -d 'How soon it may be changed again' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l warn-days -d 'How long before its end the user is warned' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l inactive-days -d 'How long after its end it can still be changed' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l expire -d 'The day on which the account ends, or never' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l hash-method -d 'How new passwords are hashed' -r -f -a "yescrypt\t''
+sha512\t''
+sha256\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from password-policy" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l shell -d 'The new shell [default: nologin]' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r

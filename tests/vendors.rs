@@ -96,8 +96,9 @@ fn ios_is_enabled_paged_and_broken_into_amid_its_log_messages() {
             (NUDGE, "\nCore#"),
             (
                 "show clock\r",
-                "show clock\n*00:01:09.000 UTC Fri Mar 1 2002\nCore#",
+                "show clock\n*00:01:09.000 UTC Fri Mar 1 2002\nCore#\nOSPF: Send hello",
             ),
+            (NUDGE, "\nCore#"),
         ],
     );
     let device = &ran.succeeds().does_not_say("hunter2").json()["devices"][0];
@@ -110,7 +111,7 @@ fn ios_is_enabled_paged_and_broken_into_amid_its_log_messages() {
         [&results[1]["output"], &results[4]["output"]],
         ["one\ntwo", "*00:01:09.000 UTC Fri Mar 1 2002"]
     );
-    assert_eq!(device["log_lines"].as_array().unwrap().len(), 2);
+    assert_eq!(device["log_lines"].as_array().unwrap().len(), 3);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The command line: arguments in, text or JSON out.
 
+mod access;
 mod active_response;
 mod addon;
 mod backup;
@@ -17,6 +18,7 @@ mod import;
 mod json;
 mod keep;
 mod output;
+mod pam;
 mod progress;
 mod prompt;
 mod recover;
@@ -61,6 +63,8 @@ struct Cli {
 enum Command {
     Firewall(Box<firewall::Firewall>),
     Harden(harden::Harden),
+    Pam(pam::Pam),
+    Access(access::Access),
     Backup(backup::Backup),
     ContinuityAudit(continuity_audit::ContinuityAudit),
     ActiveResponse(active_response::ActiveResponse),
@@ -81,6 +85,8 @@ impl Command {
         match self {
             Self::Firewall(command) => command.run(global, out),
             Self::Harden(command) => command.run(global, out),
+            Self::Pam(command) => command.run(global, out),
+            Self::Access(command) => command.run(global, out),
             Self::Backup(command) => command.run(global, out),
             Self::Recover(command) => command.run(global, out),
             Self::Import(command) => command.run(global, out),
@@ -160,7 +166,7 @@ fn usage_problem(error: &clap::Error) -> Problem {
             "further matches and negations go last, after --, as in: -j ACCEPT -- -m conntrack --ctstate NEW"
         }
         _ if tip.is_some_and(|tip| tip.contains("as a value")) => {
-            "--help lists the flags; join a value that starts with a dash to its flag, as in --comment=-x"
+            "--help lists the flags; put a value with spaces in quotes, and join one that starts with a dash to its flag, as in --comment=-x"
         }
         _ => tip.unwrap_or("--help shows the usage, with an example"),
     };

@@ -1,11 +1,14 @@
 //! Everything but the command line. Nothing here prints.
 
+pub mod accounts;
 pub mod addon;
 pub mod cmdfilter;
 pub mod console;
 pub mod host;
+pub mod keyed;
 pub mod netfilter;
 pub mod ops;
+pub mod pam;
 pub mod pipeline;
 pub mod problem;
 pub mod safeguard;
@@ -13,9 +16,11 @@ pub mod safety;
 pub mod secrets;
 pub mod settings;
 pub mod shell;
+pub mod sshd;
 pub mod step;
 pub mod store;
 pub mod text;
+pub mod tree;
 
 /// Property tests see the same cases on every run.
 #[cfg(test)]

@@ -97,6 +97,10 @@ impl BlockerCode {
     pub const INVALID_OPERATION: Self = Self("invalid_operation");
     pub const LOCKOUT: Self = Self("lockout");
     pub const LOCKOUT_UNKNOWN: Self = Self("lockout_unknown");
+    pub const MANAGED_FILE: Self = Self("managed_file");
+    pub const PASSWORD_BYPASS: Self = Self("password_bypass");
+    pub const POLICY: Self = Self("policy");
+    pub const SYNTAX: Self = Self("syntax");
     pub const PENDING: Self = Self("pending");
     pub const PROTECTED: Self = Self("protected");
     pub const OTHER_NAMESPACE: Self = Self("other_namespace");
@@ -108,7 +112,10 @@ impl BlockerCode {
         Self::INEXACT_UNDO,
         Self::LOCKOUT,
         Self::LOCKOUT_UNKNOWN,
+        Self::MANAGED_FILE,
         Self::OTHER_NAMESPACE,
+        Self::PASSWORD_BYPASS,
+        Self::POLICY,
         Self::PROTECTED,
         Self::UNCHECKED,
     ];

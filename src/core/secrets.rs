@@ -48,14 +48,14 @@ const MARKS: &[&str] = &[
 
 /// The words after which a device's command holds a secret.
 static SECRET_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-    let keywords = r"(\S*[-_])?(pass(w\w*)?|secr?(et)?|token|key|key-string|psk|community|cipher|md5)|sshpass|auth|priv";
-    Regex::new(&format!(r"(?im)(?<keyword>(^|[^|\s]\s+)({keywords})[ =]+)\S.*|(?<login>://[^/:\s]+:)[^@\s]+|^.*\|\s*(sudo\s+)?(ch)?passwd\b")).expect("the pattern is valid")
+    let keywords = r"(\S*[-_])?(pass(w\w*)?|secr?(et)?|token|key|key-string|psk|community|cipher|md5)|sshpass|auth|priv|authentication|pas?|2c|ena\w* [ps]\w*|curl.* (-u|--user)";
+    Regex::new(&format!(r"(?im)(?<keyword>(^|[^|\s]\s+)({keywords})[ =]+)\S.*|(?<login>://[^/:\s]+:)[^@\s]+|(?<option>^\s*mysql\w* .*?-p)\S+|^.*\|\s*((sudo\s+)?(ch)?passwd|sudo\s+-S)\b")).expect("the pattern is valid")
 });
 
 /// A command for a device, as it may be shown and recorded.
 pub fn masked(command: &str) -> String {
     SECRET_IN_COMMAND
-        .replace_all(command, "${keyword}${login}***")
+        .replace_all(command, "${keyword}${login}${option}***")
         .into()
 }
 
@@ -91,6 +91,10 @@ mod tests {
             ),
             ("copy ftp://a:b@c/d e", "copy ftp://a:***@c/d e"),
             ("echo a:b | chpasswd", "***"),
+            ("ena s b", "ena s ***"),
+            ("standby 1 authentication b", "standby 1 authentication ***"),
+            ("curl -u a:b c", "curl -u ***"),
+            ("mysql -pb c", "mysql -p*** c"),
             (
                 "show run | include password a",
                 "show run | include password ***",

@@ -84,6 +84,12 @@ impl TestHost {
         self
     }
 
+    /// Adds an ordinary user, whose password is `right`.
+    pub fn with_carol(self) -> Self {
+        self.setup("useradd -m -s /bin/bash carol; echo carol:right | chpasswd -c SHA512 -s 1000");
+        self
+    }
+
     pub fn with_docker(self) -> Self {
         self.setup(include_str!("docker.sh"));
         self

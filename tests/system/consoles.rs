@@ -149,7 +149,7 @@ fn a_console_is_recovered_from_whatever_it_was_left_in() {
 #[ignore = "needs root: tests/run"]
 fn configuring_is_confirmed_and_its_secrets_are_not_kept() {
     let host = lab();
-    let request = json!([{ "device_name": "R1", "config_commands": ["enable password hunter2", "bogus", "interface lo", "description test uplink"], "commands": ["show interface description"] }]);
+    let request = json!([{ "device_name": "R1", "config_commands": ["enable password hunter2", "interface lo", "description test uplink"], "commands": ["show interface description"] }]);
     let flags = format!("{R1} --device-type frr");
     let dry_run = send(&host, &format!("{flags} -n"), request.clone())
         .succeeds()
@@ -159,7 +159,6 @@ fn configuring_is_confirmed_and_its_secrets_are_not_kept() {
         json!([
             "configure terminal",
             "enable password ***",
-            "bogus",
             "interface lo",
             "description test uplink",
             "end",
@@ -181,7 +180,7 @@ fn configuring_is_confirmed_and_its_secrets_are_not_kept() {
     terminal
         .exp_string("R1# show interface description")
         .unwrap();
-    terminal.exp_string("'bogus' was rejected").unwrap();
+
     host.run("vtysh -N R1 -c 'show running-config'")
         .says("description test uplink");
     host.run("grep -r hunter2 /var/lib/handrail").exits(1);
@@ -373,4 +372,27 @@ fn each_layer_of_rules_wins_over_the_one_before() {
         .says("/root/.config/handrail/cmdfilter.toml:1");
     host.run("handrail -y rollback last && test ! -e .config/handrail")
         .succeeds();
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn help_runs_nothing_and_a_rejected_line_ends_the_configuring() {
+    let host = lab();
+    let lines = [
+        "interface eth0",
+        "shutdown ?",
+        "interfce lo",
+        "description meant-for-lo",
+    ];
+    let ran = send(
+        &host,
+        &format!("-y {R1}"),
+        json!([{ "device_name": "R1", "config_commands": lines }]),
+    )
+    .exits(1)
+    .says("rejected 'interfce lo'");
+    assert_eq!(outputs(&ran)[1].trim(), "<cr>");
+    host.run("vtysh -N R1 -c 'show running-config'")
+        .does_not_say("shutdown")
+        .does_not_say("meant-for-lo");
 }

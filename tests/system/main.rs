@@ -1,5 +1,6 @@
 //! handrail against the real kernel and real programs, each test in a throwaway host of its own.
 
+mod accounts;
 mod active_response;
 mod backups;
 mod consoles;
@@ -15,12 +16,15 @@ mod import;
 mod journal;
 mod lab;
 mod lockout;
+mod pam;
+mod pam_generated;
 mod printed_commands;
 mod prompt;
 mod rollback;
 mod round_trip;
 mod rule_files;
 mod safeguards;
+mod sshd;
 mod sudo;
 #[path = "../support/mod.rs"]
 mod support;

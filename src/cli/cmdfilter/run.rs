@@ -17,7 +17,6 @@ use crate::core::console::gns3::Server;
 use crate::core::ops::cmdfilter::{self, Inventory, Item, Job, NamedConsole, Request, Source};
 use crate::core::pipeline::Operator;
 use crate::core::problem::{Exit, Problem};
-use crate::core::secrets::masked;
 use crate::core::store::{Fate, Operation, Status};
 use crate::core::text::{printable, quoted};
 
@@ -154,7 +153,7 @@ fn preview(heading: &str, jobs: &[Job]) -> String {
             .items
             .iter()
             .filter(|item| item.is_blocked())
-            .map(|item| format!("\n  (blocked: {})", printable(&masked(&item.command))));
+            .map(|item| format!("\n  (blocked: {})", printable(&item.shown)));
         let kind = job.device.kind.map_or("no type", DeviceType::name);
         Some(format!(
             "{heading} {} ({}, {kind}):{}",
@@ -172,7 +171,7 @@ fn preview(heading: &str, jobs: &[Job]) -> String {
 fn transcript(job: &Job) -> String {
     let sent = job.items.iter().filter(|item| item.fate.was_sent());
     let parts = sent.map(|item| {
-        format!("{} {}\n{}", item.prompt, masked(&item.command), item.output)
+        format!("{} {}\n{}", item.prompt, item.shown, item.output)
             .trim_end()
             .to_owned()
     });
@@ -207,7 +206,7 @@ fn status(job: &Job) -> &'static str {
 
 fn warnings(job: &Job) -> Vec<String> {
     let of_item = |item: &Item| {
-        let command = quoted(&masked(&item.command));
+        let command = quoted(&item.shown);
         let cut = item
             .is_truncated
             .then(|| format!("the output of {command} was cut off at 1 MiB"));

@@ -44,6 +44,9 @@ struct Judge<'o> {
 
 impl Test {
     pub fn run(self, out: &Output) -> Result<Exit> {
+        if self.commands.len() > 1 && !self.commands.iter().any(|command| command.contains(' ')) {
+            out.note("each argument is one command; put a command with spaces in quotes");
+        }
         let mut judge = Judge {
             rules: self.files.layers().load()?,
             device: self.device.device(),

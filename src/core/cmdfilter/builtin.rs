@@ -31,7 +31,8 @@ const TAKES_THE_SCREEN: &str = "it takes over the screen until someone quits it"
 const LEADS_AWAY: &str =
     "it hands the console to another session, which would get the later commands";
 const WAITS: &str = "with nothing to read but the console, it would swallow the later commands";
-const SERVES: &str = "it serves in the foreground until it is stopped";
+const SERVES: &str =
+    "it serves until it is stopped; run it in the background, with its output redirected";
 
 const ROUTERS: &[DeviceType] = &[CiscoIos, JuniperJunos, Huawei, Frr, Vpcs];
 const ALWAYS: Condition = |_| true;
@@ -73,7 +74,7 @@ const BLOCKED: &[Entry] = &[
     (
         &[CiscoIos],
         "ping",
-        |call| call.operands.is_empty(),
+        |call| matches!(call.operands[..], [] | ["ip" | "ipv6"] | ["vrf", _]),
         "with no address it asks questions, and would take the later commands for answers",
     ),
     (
@@ -91,7 +92,12 @@ const BLOCKED: &[Entry] = &[
     (
         &[JuniperJunos],
         "ping",
-        |call| !call.has("count rapid") || is_too_many(call, "count"),
+        |call| {
+            call.number("count")
+                .map_or(!call.has_operand("ra rap rapi rapid"), |count| {
+                    count > MOST_REPEATS
+                })
+        },
         NO_COUNT,
     ),
     (
@@ -112,6 +118,12 @@ const BLOCKED: &[Entry] = &[
     ),
     (&[JuniperJunos], "start shell", ALWAYS, LEADS_AWAY),
     (
+        &[JuniperJunos],
+        "load",
+        |call| call.has_operand("terminal"),
+        WAITS,
+    ),
+    (
         &[Huawei, Vpcs],
         "ping",
         |call| is_too_many(call, "-c"),
@@ -119,7 +131,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Huawei],
-        "telnet, stelnet",
+        "telnet, stelnet, ftp, sftp",
         |call| !call.has("server client client-source server-source"),
         LEADS_AWAY,
     ),
@@ -221,7 +233,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
-        "tailf, nft monitor, udevadm monitor, busctl monitor, nmcli monitor, dbus-monitor, xtables-monitor, docker events, docker attach, strace -p",
+        "tailf, ngrep, nft monitor, udevadm monitor, busctl monitor, nmcli monitor, dbus-monitor, xtables-monitor, docker events, docker attach, strace -p",
         stays,
         FOLLOWS,
     ),
@@ -257,7 +269,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
-        "watch, htop, atop, btop, iftop, nload, bmon, nethogs, iptraf, iptraf-ng, glances, ncdu, mc, nmtui, minicom, vi, nano, pico, emacs, crontab -e",
+        "watch, htop, atop, btop, iftop, nload, bmon, nethogs, iptraf, iptraf-ng, glances, ncdu, mc, nmtui, minicom, vi, nano, pico, emacs, sudoedit, crontab -e, systemctl edit",
         stays,
         TAKES_THE_SCREEN,
     ),
@@ -317,6 +329,19 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
+        "docker, podman, kubectl",
+        |call| {
+            stays(call)
+                && call.has_operand("run exec")
+                && call.has("-i --interactive")
+                && !call.has("-d -c")
+                && !call.setting.has_input
+                && (call.operands.len() < 3 || call.has_operand("sh bash ash /bin/sh /bin/bash"))
+        },
+        LEADS_AWAY,
+    ),
+    (
+        &[Linux],
         "ssh",
         |call| {
             stays(call)
@@ -331,7 +356,7 @@ const BLOCKED: &[Entry] = &[
         "cat, python, python3, node, perl, bc",
         |call| {
             stays(call)
-                && call.operands.is_empty()
+                && matches!(call.operands[..], [] | ["-"])
                 && !call.setting.has_input
                 && !call.has("-V -v -c -e -m")
         },
@@ -345,6 +370,29 @@ const BLOCKED: &[Entry] = &[
                 && (call.has("-l --listen") || !call.setting.has_input && !call.has("-z -w -h"))
         },
         SERVES,
+    ),
+    (
+        &[Linux],
+        "socat",
+        |call| {
+            stays(call)
+                && call
+                    .operands
+                    .iter()
+                    .any(|address| address.to_ascii_lowercase().contains("-listen:"))
+        },
+        SERVES,
+    ),
+    (
+        &[Linux],
+        "iperf, iperf3",
+        |call| {
+            stays(call)
+                && call
+                    .number("-t --time")
+                    .is_some_and(|time| time == 0.0 || time > MOST_REPEATS)
+        },
+        "with no end, or a far one, it holds the console",
     ),
     (
         &[Linux],
@@ -381,7 +429,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
-        "while true, while :, until false, while sleep",
+        "while true, while :, while [ 1 ], until false, while sleep",
         stays,
         "it loops until it is stopped",
     ),

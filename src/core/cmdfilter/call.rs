@@ -48,6 +48,7 @@ const VALUED: &[(&str, &str, &str)] = &[
     ("stdbuf", "eio", ""),
     ("time", "fo", ""),
     ("exec", "a", ""),
+    ("sshpass", "dfpP", ""),
     ("xargs", "adEILnPs", ""),
     ("strace ltrace", "abeEIoOpPsSu", ""),
     ("nsenter", "GSt", "--target"),

@@ -145,6 +145,25 @@ pub fn lines_to_send(text: &str, kind: Option<DeviceType>) -> Vec<Line> {
         .collect()
 }
 
+/// Makes one command of the lines of a here-document, loop or banner that come as several.
+pub fn join_continued(commands: Vec<String>, kind: Option<DeviceType>) -> Vec<String> {
+    let (mut joined, mut rest) = (Vec::new(), &commands[..]);
+    while !rest.is_empty() {
+        let window = &rest[..rest.len().min(MOST_LINES)];
+        let length = if kind == Some(DeviceType::Linux) {
+            let is_whole = |&length: &usize| {
+                shell::read(&window[..length].join("\n")).is_ok_and(|script| !script.is_unfinished)
+            };
+            (1..=window.len()).find(is_whole).unwrap_or(1)
+        } else {
+            1 + router::length_of_banner_text(window)
+        };
+        joined.push(rest[..length].join("\n"));
+        rest = &rest[length..];
+    }
+    joined
+}
+
 pub fn require_fitting(text: &str) -> Result<(), Problem> {
     if text.len() <= MOST_BYTES
         && text.matches('\n').count().max(text.matches('\r').count()) <= MOST_LINES

@@ -19,7 +19,7 @@ mod tests;
 mod wrappers;
 
 pub use builtin::rules as built_in_rules;
-pub use command::{Line, lines_to_send, require_fitting};
+pub use command::{Line, join_continued, lines_to_send, require_fitting};
 pub use device::{Device, DeviceType};
 pub use filter::{Filter, Verdict};
 pub use read_only::is_read_only;

@@ -23,13 +23,14 @@ pub fn is_whole(word: &str) -> bool {
     is_among(&word.to_ascii_lowercase(), "do end exit ip no run set show")
 }
 
-/// Whether the rest of the line is words for people, which no shell would be given.
+/// Whether the rest of the line is words for people or a filter's regex, which no shell would be given.
 pub fn is_free_text(line: &str) -> bool {
     let first = line.split_whitespace().next().unwrap_or_default();
     is_among(
         &first.to_ascii_lowercase(),
         "description desc descr remark banner alias snmp-server",
-    )
+    ) || is_among(&first.to_ascii_lowercase(), "show sho display dis")
+        && !line.contains([';', '&', '`', '$'])
 }
 
 pub fn commands_in(line: &str, kind: Option<DeviceType>) -> impl Iterator<Item = Command> {
@@ -89,17 +90,18 @@ pub fn open_banners(lines: &[String]) -> Vec<bool> {
     let mut open = vec![false; lines.len()];
     let mut at = 0;
     while at < lines.len() {
-        let length = unclosed_delimiter(&lines[at])
-            .and_then(|delimiter| {
-                lines[at + 1..]
-                    .iter()
-                    .position(|line| line.contains(delimiter))
-            })
-            .map_or(0, |before_last| before_last + 1);
+        let length = length_of_banner_text(&lines[at..]);
         open[at..at + length].fill(true);
         at += length + 1;
     }
     open
+}
+
+/// How many of the lines after the first belong to a banner that it starts.
+pub fn length_of_banner_text(lines: &[String]) -> usize {
+    let last = unclosed_delimiter(&lines[0])
+        .and_then(|delimiter| lines[1..].iter().position(|line| line.contains(delimiter)));
+    last.map_or(0, |last| last + 1)
 }
 
 fn unclosed_delimiter(line: &str) -> Option<char> {

@@ -55,7 +55,7 @@ fn with_no_type_the_six_patterns_hold_for_routers_and_shells() {
         &with_policy(""),
         "",
         "traceroute a ¦ TRACEPATH a ¦ tracert a ¦ ping   -f a ¦ debugging all ¦ testparm ¦ do tr a ¦ sudo ping a -qf ¦ ls; debug",
-        "ping a ¦ undebug all ¦ show debugging ¦ description test uplink ¦ description Bob's; test ¦ show run | include test ¦ cat a | tr a b ¦ ter len 0 ¦ ",
+        "ping a ¦ undebug all ¦ show debugging ¦ description test uplink ¦ description Bob's; test ¦ show run | include test ¦ show log | include up|test ¦ cat a | tr a b ¦ ter len 0 ¦ ",
     );
 }
 
@@ -99,7 +99,7 @@ fn each_other_router_has_its_own_endless_commands() {
     check(
         &filter,
         "juniper_junos",
-        "ping a ¦ run p a ¦ ping a count 5000 ¦ ping a rapid count 5000 ¦ mon int traffic ¦ show route | refresh 5 ¦ start shell",
+        "ping a ¦ ping a routing-instance r ¦ load set terminal ¦ run p a ¦ ping a count 5000 ¦ ping a rapid count 5000 ¦ mon int traffic ¦ show route | refresh 5 ¦ start shell",
         "ping a c 3 ¦ ping rapid a ¦ monitor stop ¦ show route | match refresh ¦ delete system",
     );
     check(
@@ -143,7 +143,7 @@ fn options_count_in_any_order_or_cluster() {
     check(
         &with_policy(""),
         "linux",
-        "ping a ¦ ping6 -4 a ¦ ping -qfc3 a ¦ ping a -c 3 -f ¦ ping -c 5000 a ¦ tail -n5 -F a ¦ tail a --follow=name ¦ journalctl -xefu a ¦ journalctl -n -f ¦ tcpdump -ni eth0 ¦ top -b ¦ ip -n a mon ¦ vmstat 1 ¦ less a ¦ cat ¦ nc -lp 1 ¦ sleep infinity ¦ while true; do ls; done ¦ docker logs -f a ¦ dmesg -Tw ¦ watch ls",
+        "ping a ¦ ping6 -4 a ¦ ping -qfc3 a ¦ ping a -c 3 -f ¦ ping -c 5000 a ¦ tail -n5 -F a ¦ tail a --follow=name ¦ journalctl -xefu a ¦ journalctl -n -f ¦ tcpdump -ni eth0 ¦ top -b ¦ ip -n a mon ¦ vmstat 1 ¦ less a ¦ cat ¦ nc -lp 1 ¦ sleep infinity ¦ while true; do ls; done ¦ docker logs -f a ¦ dmesg -Tw ¦ sshpass -p x ssh a ¦ docker exec -it a bash ¦ cat - ¦ iperf3 -c a -t 0 ¦ watch ls",
         "ping -qc3 a ¦ ping a -w 5 ¦ ping -c1 -pff a ¦ ping -F 1 -c 1 a ¦ tail -n 5 f ¦ journalctl -ufoo ¦ journalctl -F a ¦ tcpdump -nc5 ¦ tcpdump -r a ¦ top -bn1 ¦ top --help ¦ ip -br a ¦ vmstat 1 5 ¦ ls | cat ¦ yes | ls ¦ nc -z a 1 ¦ sleep 2 ¦ tail -f a >b & ¦ docker logs a ¦ ssh a ls",
     );
 }
@@ -345,6 +345,24 @@ fn a_suggestion_is_as_wide_as_the_timeouts_justify() {
                 .map(|one| (one.draft.pattern.as_str(), one.timed_out))
         ),
         [("ping 10.0.0.9", 2), ("show tech-support", 2)]
+    );
+}
+
+#[test]
+fn a_here_document_or_banner_in_pieces_is_one_command() {
+    let joined = |pieces: &str, kind: &str| {
+        join_continued(
+            pieces.split(", ").map(Into::into).collect(),
+            kind.parse().ok(),
+        )
+    };
+    assert_eq!(
+        joined("ls, cat <<E, reboot, E, echo 'a, ls", "linux"),
+        ["ls", "cat <<E\nreboot\nE", "echo 'a", "ls"]
+    );
+    assert_eq!(
+        joined("banner motd #, test, #, end", "cisco_ios"),
+        ["banner motd #\ntest\n#", "end"]
     );
 }
 

@@ -17,7 +17,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
         0,
     ),
     (
-        "strace ltrace nsenter unshare unbuffer runuser pkexec proxychains proxychains4",
+        "strace ltrace nsenter unshare unbuffer runuser sshpass pkexec proxychains proxychains4",
         "",
         0,
     ),

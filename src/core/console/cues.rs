@@ -23,7 +23,7 @@ const SHAPES: [&str; 6] = [
     r"(?i)^\s*(<?-+ ?\(?more( \d+%)?\)? ?-+>?(\(\d+%\))?|--More-- \(\d+% of \d+ bytes\)|:|lines \d+-\d+(/\d+)?( \d+%)?|press any key.*|.*\(press RETURN\)|Press RETURN to continue)$",
     r"(?i)^(\S+ )?(login|user ?name):$",
     r"(?i)^(.{0,60} )?password( for \S+)?:$",
-    r"(?i)(\[confirm\]|[\[(]y(es)?(\(yes\))?[/,|] ?n.{0,30}[\])]( ?[\[(]\w+[\])])?[?:]?|\] ?\?|[\w/]\? ?\[[^\]]*\]:?)$",
+    r"(?i)(\[confirm\]|[\[(]y(es)?(\(yes\))?[/,|] ?n.{0,30}[\])]( ?[\[(]\w+[\])])?[?:]?|\?|\]:|[\w/]\? ?\[[^\]]*\])$",
     r"^(\S.{0,160})?([#$>\]]|[^\d]%)$",
 ];
 
@@ -81,9 +81,9 @@ static LOG_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
         format!(
             r"(\d{{6}}: )?([*.]?{time}: |\d\d:\d\d:\d\d: )?%[A-Z][A-Z0-9_]+(-[A-Z0-9_]+)?-[0-7]-[A-Z0-9_]+: "
         ),
-        format!(r"[*.]{time}: "),
+        format!(r"^[*.]{time}: "),
         format!(r"{time} \S+ (%%\d\d)?[A-Z0-9_]+/[0-7]/"),
-        r"\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d[.\d]* (\[[A-Z]{4}\] \w+|[A-Z0-9]+): ".into(),
+        r"^\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d[.\d]* (\[[A-Z]{4}\] \w+|[A-Z0-9]+): ".into(),
         r"\[ *\d+\.\d{6}\] ".into(),
         r"Message from syslogd@".into(),
     ];
@@ -157,6 +157,8 @@ mod tests {
             "Continue? [Y/N]:",
             "commit them before exiting? [Y(yes)/N(no)/C(cancel)]:",
             "Do you want to continue? [Y/n]",
+            "How many bits in the modulus [512]:",
+            "rm: remove 'f'?",
         ] {
             assert_eq!(on(question, "R1#"), Some(Cue::Question(question.into())));
         }

@@ -5,6 +5,7 @@ mod cues;
 mod dialect;
 pub mod gns3;
 mod login;
+mod reading;
 mod screen;
 mod session;
 mod telnet;

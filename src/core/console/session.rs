@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::cues::{self, Cue};
 use super::login::{self, ANSWER, ENABLE, PASSWORD};
+use super::reading::{is_stale, length_of_echo};
 use super::terminal::Terminal;
 use super::{Address, Dialect, lost};
 use crate::core::cmdfilter::{DeviceType, Line, lines_to_send};
@@ -11,6 +12,8 @@ use crate::core::host::signals;
 use crate::core::problem::Problem;
 use crate::core::text::{is_among, quoted};
 
+/// After this long with no cue, the prompt may have come and been buried.
+const PAUSE: Duration = Duration::from_secs(1);
 /// A commit can be slow.
 const CHANGE_OF_MODE: Duration = Duration::from_secs(120);
 
@@ -159,6 +162,14 @@ impl Console {
         }
     }
 
+    /// Whether the device goes on to ask for a new password, which the next commands give.
+    pub fn is_followed_by_password(command: &str) -> bool {
+        let command = command.trim();
+        command.ends_with("plain-text-password")
+            || command.ends_with("authentication-mode password")
+            || command.split(' ').next() == Some("passwd")
+    }
+
     pub fn take_log_lines(&mut self) -> Vec<String> {
         std::mem::take(&mut self.terminal.screen.log_lines)
     }
@@ -234,9 +245,15 @@ impl Console {
         is_over: &dyn Fn() -> bool,
     ) -> Result<Ending, Problem> {
         let terminal = &mut self.terminal;
+        let is_an_answer_itself = terminal.cue() == Some(Cue::Password);
         let settled = Instant::now() + Duration::from_millis(200);
         while terminal.listen()? && Instant::now() < settled {}
         terminal.screen.take_lines();
+        let may_be_a_router = !matches!(self.kind, Some(DeviceType::Linux | DeviceType::Vpcs))
+            && !terminal.prompt.contains([':', '$']);
+        if may_be_a_router && !line.is_continued && line.text.trim_end().ends_with('?') {
+            return terminal.ask_for_help(line.text.trim_end(), is_over);
+        }
         terminal.send(&format!("{}\r", line.text))?;
         if line.is_continued {
             let echoed = Instant::now() + ANSWER;
@@ -246,11 +263,21 @@ impl Console {
         }
         let mut secret = secret_for(&line.text, &self.device);
         loop {
-            let Some(cue) = terminal.wait(|_| is_over())? else {
-                return Ok(Ending::TimedOut);
+            let pause = Instant::now() + PAUSE;
+            let Some(cue) = terminal.wait(|terminal| {
+                is_over() || Instant::now() >= pause && terminal.cue().is_none()
+            })?
+            else {
+                if is_over() {
+                    return Ok(Ending::TimedOut);
+                } else if terminal.uncover_prompt()? {
+                    return Ok(Ending::Finished);
+                }
+                continue;
             };
             // A prompt from before the echo is the answer to an earlier key.
-            let has_begun = line.text.trim().is_empty()
+            let has_begun = is_an_answer_itself
+                || line.text.trim().is_empty()
                 || terminal
                     .screen
                     .lines
@@ -276,6 +303,14 @@ impl Console {
                 Cue::Pager if !terminal.screen.is_truncated => terminal.answer_pager(" ")?,
                 Cue::Pager | Cue::PagerAtEnd => terminal.answer_pager("q")?,
                 Cue::User => return Err(lost("the console was logged out")),
+                Cue::Password
+                    if secret.is_none()
+                        && next.is_some_and(|next| !next.trim().contains(' '))
+                        && (is_an_answer_itself || Self::is_followed_by_password(&line.text)) =>
+                {
+                    self.question = Some(terminal.screen.row());
+                    return Ok(Ending::Finished);
+                }
                 Cue::Password => match secret.take() {
                     Some(secret) => terminal.send(&format!("{secret}\r"))?,
                     None => return Ok(Ending::Unanswered(terminal.screen.row())),
@@ -322,7 +357,9 @@ impl Console {
         lines.drain(..echo);
         lines.retain(|shown| shown.is_empty() || !is_noise(shown));
         while lines
-            .pop_if(|last| last.is_empty() || last.starts_with("[edit") && last.ends_with(']'))
+            .pop_if(|last| {
+                last.is_empty() || last.starts_with("[edit") || last.starts_with("{master")
+            })
             .is_some()
         {}
         lines
@@ -361,38 +398,17 @@ fn secret_for(line: &str, device: &str) -> Option<String> {
 }
 
 fn is_an_answer(line: &str) -> bool {
-    line.trim().is_empty() || is_among(&line.trim().to_ascii_lowercase(), "y yes n no")
+    line.trim().is_empty()
+        || is_among(&line.trim().to_ascii_lowercase(), "y yes n no")
+        || line.trim().parse::<u32>().is_ok()
 }
 
 fn shows_a_log(command: &str) -> bool {
     let mut words = command.split_whitespace().map(str::to_ascii_lowercase);
-    words
-        .any(|word| word.contains("log") || is_among(&word, "dmesg journalctl more cat trapbuffer"))
-}
-
-/// A blank line, or a prompt at which only control keys were pressed.
-fn is_stale(line: &str, prompt: &str) -> bool {
-    line.replace(prompt, "")
-        .split('^')
-        .enumerate()
-        .all(|(place, piece)| piece.trim().len() <= place.min(1))
-        && (line.is_empty() || line.contains(prompt))
-}
-
-/// How many of the first lines repeat the command. A long one may be scrolled, or broken in pieces.
-fn length_of_echo(lines: &[String], command: &str, prompt: &str) -> usize {
-    let squeeze = |text: &str| text.replace(' ', "");
-    let command = squeeze(command);
-    let (mut rest, mut pieces) = (command.as_str(), 0);
-    for line in lines.iter().take_while(|_| !command.is_empty()) {
-        let Some(after) = rest.strip_prefix(&squeeze(line.strip_prefix(prompt).unwrap_or(line)))
-        else {
-            break;
-        };
-        (rest, pieces) = (after, pieces + 1);
-        if rest.is_empty() {
-            return pieces;
-        }
-    }
-    lines.len().min(usize::from(!command.is_empty()))
+    words.any(|word| {
+        word.contains("log")
+            || word.starts_with("tech")
+            || word.starts_with("diag")
+            || is_among(&word, "lo events dmesg journalctl more cat trapbuffer")
+    })
 }

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::core::netfilter::ports::Services;
 use crate::core::problem::Problem;
@@ -33,10 +34,10 @@ pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    read_open(file, most_bytes).map(Some)
+    Ok(Some(decode(&read_open(file, most_bytes)?)))
 }
 
-fn read_open(file: File, most_bytes: u64) -> io::Result<String> {
+fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
         return Err(io::Error::other(format!(
@@ -44,7 +45,7 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<String> {
             most_bytes / MIB
         )));
     }
-    Ok(decode(&bytes))
+    Ok(bytes)
 }
 
 /// By its byte-order mark, if it has one.
@@ -61,12 +62,55 @@ pub fn read_named(path: &Path) -> Result<String, Problem> {
 }
 
 pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem> {
+    Ok(decode(&bytes_of_named(path, most_bytes)?))
+}
+
+/// With its byte-order mark, for a file that another program will read as it is.
+pub fn read_verbatim(path: &Path, most_bytes: u64) -> Result<String, Problem> {
+    Ok(text::decode(&bytes_of_named(path, most_bytes)?))
+}
+
+fn bytes_of_named(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Problem> {
     File::open(path)
         .and_then(|file| read_open(file, most_bytes))
         .map_err(|error| {
             Problem::invalid(format!("can't read {}: {error}", path.display()))
                 .hint("check the path, and that you may read it")
         })
+}
+
+/// `module` is a name in libpam's own folder, or a path.
+pub fn has_pam_module(module: &str) -> bool {
+    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let multiarch = Path::new("/lib")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let native = multiarch.filter(|path| {
+            path.to_string_lossy()
+                .contains(&format!("{}-linux", std::env::consts::ARCH))
+        });
+        let others = [
+            "/lib64",
+            "/usr/lib64",
+            "/lib/arm-linux-gnueabihf",
+            "/lib/i386-linux-gnu",
+            "/lib",
+            "/usr/lib",
+        ]
+        .map(PathBuf::from);
+        native
+            .chain(others)
+            .map(|folder| folder.join("security"))
+            .find(|folder| folder.join("pam_permit.so").exists())
+    });
+    FOLDER.as_ref().is_some_and(|folder| {
+        folder
+            .join(module.rsplit("$ISA/").next().unwrap_or(module))
+            .is_file()
+    })
 }
 
 pub fn services() -> Services {

@@ -1,5 +1,6 @@
 //! The only code that touches a machine: its programs, processes, sockets and files.
 
+pub mod accounts;
 pub mod attributes;
 pub mod boot;
 mod conntrack;
@@ -19,6 +20,7 @@ pub mod scratch;
 pub mod signals;
 pub mod sockets;
 pub mod ssh;
+pub mod sshd;
 pub mod sysctl;
 pub mod systemd;
 pub mod target;

@@ -28,6 +28,8 @@ const PACKAGES: &[(&str, &str)] = &[
     ("ip6tables", "iptables"),
     ("nft", "nftables"),
     ("docker", "docker.io"),
+    ("sshd", "openssh-server"),
+    ("visudo", "sudo"),
     ("systemctl", "systemd"),
     ("systemd", "systemd"),
 ];

@@ -98,6 +98,13 @@ impl Pipeline {
             &mut survey,
             &mut found,
         );
+        safeguard::check_logins(
+            &plan.before,
+            &plan.stages,
+            &self.user,
+            self.leeway(),
+            &mut found,
+        );
         if self.revert_after.is_some()
             && plan.steps().any(|step| step.outlives_reboot())
             && !scheduler::is_systemds_host()

@@ -1,12 +1,15 @@
 //! A plan: steps, each fitted to the host as the ones before it would leave it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::core::host::Host;
+use crate::core::host::{Host, paths};
 use crate::core::netfilter::iptables::RuleId;
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::file::FileStep;
+use crate::core::step::folder::FolderStep;
 use crate::core::step::{Fit, Step, Thing, View};
+use crate::core::text;
 
 pub struct Plan<'h> {
     pub(super) before: View<'h>,
@@ -72,6 +75,26 @@ impl<'h> Plan<'h> {
 
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
+    }
+
+    /// Puts `text` in a file, making the folders that it lacks. One that exists keeps its attributes.
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<(), Problem> {
+        self.make_folders_for(path)?;
+        self.push(Step::File(FileStep::writing(
+            path,
+            &text::encode(text),
+            0o644,
+            self.view(),
+        )?))
+        .map(drop)
+    }
+
+    pub fn make_folders_for(&mut self, path: &Path) -> Result<(), Problem> {
+        let resolved =
+            paths::resolve(path).map_err(|error| paths::failure("write", path, &error))?;
+        FolderStep::above(&resolved, &[], self.view())
+            .into_iter()
+            .try_for_each(|step| self.push(step).map(drop))
     }
 
     /// Adds `step` unless it is already so, and returns it as fitted. Fails if it can't be done.
@@ -155,7 +178,7 @@ impl<'h> Plan<'h> {
         self.obstacle = self.obstacle.take().or(condition.err());
     }
 
-    pub(super) fn block_on_drift(&mut self, how: &str, hint: &str) {
+    pub fn block_on_drift(&mut self, how: &str, hint: &str) {
         let (what, diff) = how
             .split_once('\n')
             .map_or((how, None), |(what, diff)| (what, Some(diff.into())));

@@ -4,6 +4,7 @@ mod access;
 mod concerns;
 mod impact;
 mod lockout;
+mod login;
 mod probes;
 mod rules;
 mod survey;
@@ -11,6 +12,7 @@ mod survey;
 pub use access::check_access;
 pub use concerns::App;
 pub use lockout::{Leeway, Protected, Watch};
+pub use login::check_logins;
 pub use survey::{Finding, Survey};
 
 use crate::core::netfilter::Family;

@@ -1,5 +1,6 @@
 //! Steps: the plain data that every change is made of. Each kind has a file for all that it does.
 
+pub mod account;
 pub mod command;
 pub mod elsewhere;
 pub mod file;
@@ -7,6 +8,7 @@ pub mod folder;
 pub mod ipset;
 pub mod iptables;
 pub mod nft_exception;
+pub mod reload;
 pub mod ruleset;
 pub mod service;
 pub mod sysctl;
@@ -40,6 +42,8 @@ pub enum Step {
     Ipset(ipset::IpsetStep),
     NftException(nft_exception::ExceptionStep),
     Elsewhere(elsewhere::ElsewhereStep),
+    Account(account::AccountStep),
+    Reload(reload::ReloadStep),
 }
 
 /// What every kind of step can do.
@@ -107,6 +111,8 @@ impl Deref for Step {
             Self::Ipset(step) => step,
             Self::NftException(step) => step,
             Self::Elsewhere(step) => step,
+            Self::Account(step) => step,
+            Self::Reload(step) => step,
         }
     }
 }

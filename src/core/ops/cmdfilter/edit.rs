@@ -9,9 +9,6 @@ use crate::core::cmdfilter::policy::Draft;
 use crate::core::cmdfilter::suggest::{self, Past, Suggestion};
 use crate::core::host::{files, paths};
 use crate::core::pipeline::{Plan, Planner};
-use crate::core::step::Step;
-use crate::core::step::file::FileStep;
-use crate::core::step::folder::FolderStep;
 use crate::core::store::{Fate, Filter, Journal};
 use crate::core::text;
 
@@ -42,15 +39,7 @@ impl Planner for Edit {
             });
             return Ok(());
         }
-        for step in FolderStep::above(&paths::resolve(&path).map_err(failure)?, &[], plan.view()) {
-            plan.push(step)?;
-        }
-        plan.push(Step::File(FileStep::writing(
-            &path,
-            &text::encode(&new),
-            0o644,
-            plan.view(),
-        )?))?;
+        plan.write(&path, &new)?;
         Ok(())
     }
 }

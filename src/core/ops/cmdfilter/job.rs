@@ -15,6 +15,8 @@ use crate::core::text::{printable, quoted};
 
 pub struct Item {
     pub command: String,
+    /// Without its secrets.
+    pub shown: String,
     pub is_config: bool,
     pub verdict: Verdict,
     pub fate: Fate,
@@ -55,7 +57,7 @@ impl Item {
     pub fn shown_reason(&self) -> String {
         self.verdict
             .reason
-            .replacen(&quoted(&self.command), &quoted(&masked(&self.command)), 1)
+            .replacen(&quoted(&self.command), &quoted(&self.shown), 1)
     }
 }
 
@@ -97,11 +99,20 @@ impl Job {
             (entry.config_commands.is_some(), entry.commands.is_some());
         let lists = [(entry.config_commands, true), (entry.commands, false)];
         let commands = lists.into_iter().flat_map(|(list, is_config)| {
-            list.into_iter()
-                .flatten()
+            cmdfilter::join_continued(list.unwrap_or_default(), kind)
+                .into_iter()
                 .map(move |command| (command, is_config))
         });
+        let mut follows_a_request = false;
         let items = commands.map(|(command, is_config)| {
+            // A device that is told to set a password asks for it, twice.
+            let is_a_password = follows_a_request && !command.trim().contains(' ');
+            follows_a_request = is_a_password || Console::is_followed_by_password(&command);
+            let shown = if is_a_password {
+                "***".into()
+            } else {
+                masked(&command)
+            };
             let verdict = rules.judge(&command, &device);
             let fate = if verdict.action == Action::Block {
                 Fate::Blocked
@@ -110,6 +121,7 @@ impl Job {
             };
             Item {
                 command,
+                shown,
                 is_config,
                 verdict,
                 fate,
@@ -157,7 +169,7 @@ impl Job {
                 .unblocked()
                 .filter(move |item| item.is_config == is_config);
             items
-                .flat_map(|item| cmdfilter::lines_to_send(&item.command, self.device.kind))
+                .flat_map(|item| cmdfilter::lines_to_send(&item.shown, self.device.kind))
                 .map(|line| masked(&line.text))
         };
         let mut lines: Vec<_> = typed(true).collect();
@@ -262,6 +274,14 @@ impl Job {
                 };
                 return Err(problem);
             }
+            // After a mistyped `interface`, the next lines would go to the one before.
+            if is_config && item.fate == Fate::Rejected {
+                let message = format!(
+                    "the device rejected {}, so nothing more was sent",
+                    quoted(&item.shown)
+                );
+                return Err(Problem::failed("rejected", message).hint("correct it; the lines before it are in effect, unless the device needs a commit"));
+            }
         }
         require_going_on()?;
         if is_configuring {
@@ -275,7 +295,7 @@ impl Job {
         self.items.iter().map(|item| Typed {
             device_name: self.device.name.clone().unwrap_or_default(),
             device_type: self.device.kind.map(|kind| kind.name().into()),
-            command: masked(&item.command),
+            command: item.shown.clone(),
             outcome: item.fate,
             warned: item.verdict.action == Action::Warn,
             // A device's complaint may repeat the command.

@@ -15,14 +15,12 @@ const FORM: &str =
     r#"write: {"device_configs": [{"device_name": "R1", "commands": ["show version"]}]}"#;
 
 #[derive(Deserialize)]
-#[serde(expecting = "an object with device_configs")]
 pub struct Request {
     pub project_id: Option<String>,
     pub device_configs: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
-#[serde(expecting = "an object with device_name and commands")]
 pub struct Entry {
     pub device_name: String,
     pub device_type: Option<String>,
@@ -49,17 +47,15 @@ impl Request {
         let mut whole: Value = serde_json::from_str(text)
             .map_err(|error| refuse(format!("it is not valid JSON: {error}")))?;
         lower_keys(&mut whole);
-        // serde would quote the text, which may hold a secret.
-        let request = Self::deserialize(whole).map_err(|error| {
-            match error
-                .to_string()
-                .split_once(" \"")
-                .zip(error.to_string().rsplit_once("\", "))
-            {
-                Some(((start, _), (_, end))) => refuse(format!("{start}, {end}")),
-                None => refuse(error.to_string()),
-            }
-        })?;
+        let entries = whole
+            .get("device_configs")
+            .and_then(Value::as_array)
+            .ok_or_else(|| refuse("it has no list device_configs".into()))?;
+        for (number, entry) in (1..).zip(entries) {
+            require_form(entry)
+                .map_err(|cause| refuse(format!("in entry {number} of device_configs, {cause}")))?;
+        }
+        let request = Self::deserialize(whole).map_err(|error| refuse(error.to_string()))?;
         if !(1..=MOST_DEVICES).contains(&request.device_configs.len()) {
             return Err(refuse(format!(
                 "device_configs must have from 1 to {MOST_DEVICES} entries"
@@ -81,6 +77,34 @@ impl Request {
         }
         Ok(request)
     }
+}
+
+/// serde would name no key, and would quote text that may hold a secret.
+fn require_form(entry: &Value) -> Result<(), String> {
+    entry
+        .get("device_name")
+        .filter(|name| name.is_string())
+        .ok_or("there is no device_name in text")?;
+    for (key, value) in entry
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| key.contains("command"))
+    {
+        if key != "commands" && key != "config_commands" {
+            return Err(format!(
+                "{} is neither commands nor config_commands",
+                quoted(key)
+            ));
+        } else if !value.is_null()
+            && !value
+                .as_array()
+                .is_some_and(|list| list.iter().all(Value::is_string))
+        {
+            return Err(format!("{key} is not a list of texts"));
+        }
+    }
+    Ok(())
 }
 
 fn lower_keys(value: &mut Value) {

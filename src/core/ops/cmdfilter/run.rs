@@ -11,7 +11,6 @@ use crate::core::cmdfilter::{Action, DeviceType};
 use crate::core::host::signals;
 use crate::core::pipeline::{Chore, Outlook};
 use crate::core::problem::Problem;
-use crate::core::secrets::masked;
 use crate::core::store::{Attempt, Event, Fate, Journal, StateFolder, Status};
 use crate::core::text::{self, printable, quoted};
 
@@ -53,7 +52,7 @@ impl Run {
     fn summary(&self) -> String {
         let some = |label: &str, is_one: &dyn Fn(&Item) -> bool| {
             let mut found = self.items().filter(|item| is_one(item));
-            let first: String = masked(&found.next()?.command).chars().take(40).collect();
+            let first: String = found.next()?.shown.chars().take(40).collect();
             let more = Some(found.count())
                 .filter(|&count| count > 0)
                 .map(|count| format!(" and {count} more"));

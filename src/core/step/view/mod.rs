@@ -2,6 +2,7 @@
 
 mod firewall;
 mod rehearsal;
+mod tree;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -1,0 +1,247 @@
+//! The SSH server: asking it about a configuration, and having it read its own again.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal};
+use serde::{Deserialize, Serialize};
+
+use super::process::Process;
+use super::program::Program;
+use super::sockets::Role;
+use super::{Host, systemd, user};
+use crate::core::netfilter::numbers::TCP;
+use crate::core::problem::Problem;
+use crate::core::sshd::{Config, Effective, MAIN};
+use crate::core::text;
+
+pub const REFUSED: &str = "sshd_refuses";
+const COMES_BACK_WITHIN: Duration = Duration::from_secs(20);
+
+/// sshd as it is run on this host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Server {
+    /// Those of its options that bear on its configuration.
+    options: Vec<(String, String)>,
+    unit: Option<String>,
+    /// The boot in which it was seen running.
+    running_in: Option<String>,
+}
+
+/// The host's own: not one that serves a connection, nor a container's.
+fn listener() -> Option<Process> {
+    let namespaces = |pid: &str| {
+        ["net", "mnt"].map(|kind| std::fs::read_link(format!("/proc/{pid}/ns/{kind}")).ok())
+    };
+    let is_ours = |process: &Process| {
+        let (its, own) = (namespaces(&process.pid.to_string()), namespaces("self"));
+        its[0].is_none()
+            || its[0] == own[0]
+                && (its[1] == own[1]
+                    || systemd::service_of(process.pid).is_some_and(|unit| unit.starts_with("ssh")))
+    };
+    let servers = Process::all_by_name()
+        .ok()?
+        .into_iter()
+        .filter(|process| process.name == "sshd")
+        .filter_map(|process| Process::with_pid(process.pid));
+    servers
+        .filter(|process| process.arguments.concat().contains("[listener]") && is_ours(process))
+        .min_by_key(|process| process.pid)
+}
+
+impl Server {
+    pub fn find(host: &Host) -> Self {
+        let listener = listener();
+        // Its title has its command line, with single spaces.
+        let title = listener
+            .as_ref()
+            .map(|process| process.arguments.join(" "))
+            .unwrap_or_default();
+        let options = title
+            .split(" [listener]")
+            .next()
+            .unwrap_or_default()
+            .split(" -")
+            .skip(1)
+            .filter_map(|option| {
+                let value = option.trim_start_matches(['4', '6', 'D', 'e', 'q']);
+                value
+                    .starts_with(['f', 'o', 'p', 'h', 'g'])
+                    .then(|| (format!("-{}", &value[..1]), value[1..].trim().into()))
+            });
+        let unit = listener.as_ref().and_then(|process| {
+            systemd::service_of(process.pid).filter(|unit| {
+                systemd::show(&[unit], "MainPID") == Ok(vec![process.pid.to_string()])
+            })
+        });
+        Self {
+            options: options.collect(),
+            unit,
+            running_in: listener.map(|_| host.boot_id().into()),
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running_in.is_some()
+    }
+
+    pub fn main_file(&self) -> PathBuf {
+        self.options
+            .iter()
+            .rfind(|(option, _)| option == "-f")
+            .map_or(MAIN, |(_, path)| path)
+            .into()
+    }
+
+    fn words(&self, keep: impl Fn(&str) -> bool) -> impl Iterator<Item = String> {
+        self.options
+            .iter()
+            .filter(move |(option, _)| keep(option))
+            .flat_map(|(option, value)| [option.clone(), value.clone()])
+    }
+
+    /// What sshd makes of `config`, for one `connection` (as its `-C` takes it) or for none.
+    pub fn effective(
+        &self,
+        config: &Config,
+        connection: Option<&str>,
+    ) -> Result<Effective, Problem> {
+        let options = self
+            .words(|option| option != "-f")
+            .chain(connection.map(|connection| format!("-C{connection}")));
+        rehearse(config, options.collect())
+    }
+
+    /// The same, without the options that it was started with.
+    pub fn effective_alone(config: &Config) -> Result<Effective, Problem> {
+        rehearse(config, Vec::new())
+    }
+
+    pub fn reload_command(&self) -> String {
+        match &self.unit {
+            Some(unit) => format!("sudo systemctl reload {}", crate::core::shell::quote(unit)),
+            None => r#"sudo pkill -HUP -f '^sshd: .*\[listener]'"#.into(),
+        }
+    }
+
+    /// Returns once it listens again. One that a bad configuration has killed is started afresh.
+    pub fn reload(&self, host: &Host) -> Result<(), Problem> {
+        let sshd = Program::find("sshd")?;
+        let running = listener();
+        if running.is_none() && self.running_in.as_deref() != Some(host.boot_id()) {
+            return Ok(());
+        }
+        let wanted = Effective::parse(&sshd.output(self.words(|_| true).chain(["-T".into()]))?);
+        let old = running
+            .as_ref()
+            .and_then(|process| process.sockets().ok())
+            .unwrap_or_default();
+        match (
+            &self.unit,
+            running
+                .as_ref()
+                .and_then(|process| Pid::from_raw(process.pid)),
+        ) {
+            (Some(unit), pid) => {
+                systemd::control(if pid.is_some() { "reload" } else { "restart" }, unit)?
+            }
+            (None, Some(pid)) => {
+                rustix::process::kill_process(pid, Signal::HUP).map_err(|error| {
+                    Problem::failed("failed", format!("can't signal sshd: {error}"))
+                })?
+            }
+            (None, None) => drop(sshd.output(self.words(|_| true))?),
+        }
+        let ports: Vec<_> = wanted
+            .all("listenaddress")
+            .iter()
+            .filter_map(|address| address.parse::<SocketAddr>().ok())
+            .map(|address| address.port())
+            .collect();
+        let is_activated = is_socket_activated();
+        let (started, mut last_seen) = (Instant::now(), Instant::now());
+        while started.elapsed() < COMES_BACK_WITHIN && last_seen.elapsed() < COMES_BACK_WITHIN / 4 {
+            if let Some(process) = listener() {
+                last_seen = Instant::now();
+                let (own, listening) = (
+                    process.sockets().unwrap_or_default(),
+                    host.sockets(TCP, Role::Listening).unwrap_or_default(),
+                );
+                let has = |port: &u16| {
+                    listening.iter().any(|socket| {
+                        socket.local.port() == *port
+                            && own.contains(&socket.inode)
+                            && !old.contains(&socket.inode)
+                    })
+                };
+                if is_activated || ports.iter().all(has) {
+                    return Ok(());
+                }
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Err(Problem::failed(
+            "verification_failed",
+            "after the reload, sshd doesn't listen on each of its ports",
+        )
+        .hint("see its log: journalctl -t sshd"))
+    }
+}
+
+/// Then systemd decides where it listens.
+pub fn is_socket_activated() -> bool {
+    ["ssh.socket", "sshd.socket"]
+        .iter()
+        .any(|unit| systemd::is_active(unit) == Ok(true))
+}
+
+/// `sshd -T` makes all the tests of `sshd -t` first.
+fn rehearse(config: &Config, options: Vec<String>) -> Result<Effective, Problem> {
+    let sshd = Program::find("sshd")?;
+    user::require_root("asking sshd about its configuration")?;
+    if config.is_incomplete() {
+        return Err(Problem::failed(
+            "failed",
+            "an Include has a wildcard that handrail doesn't follow",
+        )
+        .hint("use only * and ?, and only in the file's name"));
+    }
+    let failed =
+        |error| Problem::failed("failed", format!("can't write a temporary file: {error}"));
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let copies = config.copies(folder.path());
+    copies
+        .iter()
+        .try_for_each(|(path, text)| std::fs::write(path, text::encode(text)))
+        .map_err(failed)?;
+    let (main, _) = copies.first().ok_or_else(|| {
+        Problem::failed(REFUSED, "sshd has no configuration file")
+            .hint("restore it, or reinstall sshd")
+    })?;
+    let tested = sshd.run(
+        ["-T".into(), "-f".into(), text::of_path(main)]
+            .into_iter()
+            .chain(options),
+    )?;
+    if tested.status.success() {
+        return Ok(Effective::parse(&tested.stdout));
+    }
+    let originals = copies.iter().zip(config.files.keys());
+    let complaint = originals.fold(tested.complaint(), |said, ((copy, _), original)| {
+        said.replace(&text::of_path(copy), &text::shown_path(original))
+    });
+    Err(match complaint.contains("privilege separation") {
+        true => Problem::failed(
+            "failed",
+            format!("sshd can't test its configuration: {complaint}"),
+        )
+        .hint("start sshd first, or make that folder"),
+        false => Problem::failed(
+            REFUSED,
+            format!("sshd refuses the configuration: {complaint}"),
+        )
+        .hint("see: man sshd_config"),
+    })
+}

@@ -1,0 +1,126 @@
+//! Plans password ageing and the hash method: for accounts to come, or for one that exists.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::core::accounts::Field;
+use crate::core::host::user;
+use crate::core::keyed;
+use crate::core::ops::pam::{align_arguments, rewrite};
+use crate::core::pam::Kind;
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::account::AccountStep;
+use crate::core::store::Journal;
+use crate::core::text::is_among;
+use crate::core::tree::Tree;
+
+pub const HASH_METHODS: [&str; 3] = ["yescrypt", "sha512", "sha256"];
+const LOGIN_DEFS: &str = "/etc/login.defs";
+
+/// Each field's file, key, and what follows the key.
+const DEFAULTS: [(Field, &str, &str, &str); 4] = [
+    (Field::MaxDays, LOGIN_DEFS, "PASS_MAX_DAYS", "\t"),
+    (Field::MinDays, LOGIN_DEFS, "PASS_MIN_DAYS", "\t"),
+    (Field::WarnDays, LOGIN_DEFS, "PASS_WARN_AGE", "\t"),
+    (Field::InactiveDays, "/etc/default/useradd", "INACTIVE", "="),
+];
+
+pub struct PasswordPolicy {
+    pub user: Option<String>,
+    /// In days; `None` is no limit.
+    pub ageing: Vec<(Field, Option<u32>)>,
+    pub hash_method: Option<String>,
+}
+
+impl Planner for PasswordPolicy {
+    fn name(&self) -> &'static str {
+        "access password-policy"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        plan.require(user::require_root("changing the password policy"));
+        match &self.user {
+            Some(user) => {
+                for (field, days) in &self.ageing {
+                    plan.push(AccountStep::setting(
+                        user.trim(),
+                        *field,
+                        &days.map(|days| days.to_string()).unwrap_or_default(),
+                    ))?;
+                }
+            }
+            None => self.plan_defaults(plan)?,
+        }
+        let in_effect = |field: Field, key| match &self.user {
+            Some(user) => plan
+                .view()
+                .text(field.file().as_ref())
+                .ok()?
+                .and_then(|text| text[field.span(&text, user.trim())?].parse::<u32>().ok()),
+            None => keyed::get(&plan.view().text(LOGIN_DEFS.as_ref()).ok()??, key)?
+                .parse()
+                .ok(),
+        };
+        if let Some((least, most)) = in_effect(Field::MinDays, "PASS_MIN_DAYS")
+            .zip(in_effect(Field::MaxDays, "PASS_MAX_DAYS"))
+            .filter(|(least, most)| least > most && plan.has_steps())
+        {
+            bail!(Problem::invalid(format!("a password would expire after {most} days, but could be changed only after {least}")).hint("keep --min-days at or below --max-days"));
+        }
+        Ok(())
+    }
+}
+
+impl PasswordPolicy {
+    fn plan_defaults(&self, plan: &mut Plan) -> Result<()> {
+        let ageing = DEFAULTS
+            .into_iter()
+            .filter_map(|(field, path, key, joint)| {
+                let (_, days) = self.ageing.iter().find(|(own, _)| *own == field)?;
+                Some((
+                    path,
+                    key,
+                    joint,
+                    days.map_or("-1".into(), |days| days.to_string()),
+                ))
+            });
+        let settings: Vec<_> = ageing
+            .chain(self.hash_method.as_ref().map(|method| {
+                (
+                    LOGIN_DEFS,
+                    "ENCRYPT_METHOD",
+                    " ",
+                    method.to_ascii_uppercase(),
+                )
+            }))
+            .collect();
+        for file in indexmap::IndexSet::<_>::from_iter(settings.iter().map(|(path, ..)| *path)) {
+            // A new file would hide a vendor's copy under /usr, with all its other settings.
+            if plan.view().text(file.as_ref())?.is_none() {
+                bail!(
+                    Problem::failed("unknown_layout", format!("this host has no {file}"))
+                        .hint("copy your distribution's there first")
+                );
+            }
+            let its = settings.iter().filter(|(path, ..)| *path == file);
+            rewrite(plan, Path::new(file), |old| {
+                its.fold(old.into(), |text, (_, key, joint, value)| {
+                    keyed::set(&text, key, joint, value)
+                })
+            })?;
+        }
+        if let Some(method) = &self.hash_method {
+            align_arguments(plan, "unix", &[Kind::Password], &|old| {
+                is_among(
+                    old,
+                    "md5 bigcrypt sha256 sha512 blowfish yescrypt gost_yescrypt",
+                )
+                .then(|| method.to_ascii_lowercase())
+            })?;
+        }
+        plan.note(if plan.has_steps() { "ageing counts for accounts made from now on, and the hash method for passwords set from now on; --user changes an account that exists" } else { "that is already the policy" });
+        Ok(())
+    }
+}

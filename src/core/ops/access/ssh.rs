@@ -1,0 +1,239 @@
+//! Plans changing sshd's settings, and reloading it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+
+use crate::core::host::sshd::{self, Server};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::sshd::{Config, Effective, Setting};
+use crate::core::step::file::FileStep;
+use crate::core::step::reload::{Reader, ReloadStep};
+use crate::core::step::{Step, View};
+use crate::core::store::Journal;
+use crate::core::text::{self, is_among, printable, quoted};
+use crate::core::tree::Tree;
+
+/// Forwarding stays on, since remote editors and jump hosts need it.
+const BASELINE: &str = "PermitRootLogin=no PasswordAuthentication=no KbdInteractiveAuthentication=no PermitEmptyPasswords=no HostbasedAuthentication=no IgnoreRhosts=yes \
+    PermitUserEnvironment=no X11Forwarding=no MaxAuthTries=4 MaxStartups=10:30:60 LoginGraceTime=60 ClientAliveInterval=300 ClientAliveCountMax=3 LogLevel=VERBOSE";
+
+pub struct Ssh {
+    pub baseline: bool,
+    pub settings: Vec<Setting>,
+}
+
+/// A view with some files rewritten.
+struct Draft<'d> {
+    view: &'d dyn Tree,
+    files: IndexMap<PathBuf, String>,
+}
+
+impl Tree for Draft<'_> {
+    fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
+        self.files
+            .get(path)
+            .map_or_else(|| self.view.text(path), |text| Ok(Some(text.clone())))
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        let own = self
+            .files
+            .keys()
+            .filter(|path| path.parent() == Some(folder))
+            .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
+        std::collections::BTreeSet::from_iter(self.view.names_in(folder).into_iter().chain(own))
+            .into_iter()
+            .collect()
+    }
+}
+
+impl Planner for Ssh {
+    fn name(&self) -> &'static str {
+        "access ssh"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let (view, baseline) = (
+            plan.view().clone(),
+            BASELINE
+                .split(' ')
+                .map(str::parse)
+                .collect::<Result<Vec<Setting>, _>>()?,
+        );
+        let wanted = self.by_key(if self.baseline { &baseline } else { &[] })?;
+        let server = Server::find(&view.host);
+        let mut draft = Draft {
+            view: &view,
+            files: IndexMap::new(),
+        };
+        let mut config = Config::read(&server.main_file(), &draft)?;
+        // A broken configuration may be what is being put right.
+        let present = match server.effective(&config, None) {
+            Err(refusal) if refusal.code == sshd::REFUSED && !config.files.is_empty() => {
+                Effective::default()
+            }
+            present => present?,
+        };
+        let meant = as_sshd_spells(&wanted, &present, &view)?;
+        for (name, settings) in wanted
+            .iter()
+            .filter(|(name, _)| present.all(name) != meant.all(name))
+        {
+            if is_among(name, "port listenaddress addressfamily") && sshd::is_socket_activated() {
+                bail!(
+                    Problem::invalid(format!(
+                        "{} has no effect here, since systemd listens for sshd",
+                        settings[0].key
+                    ))
+                    .hint("change its socket: systemctl edit ssh.socket")
+                );
+            }
+            draft.files.extend(config.setting(settings));
+            config = Config::read(&server.main_file(), &draft)?;
+        }
+        let result = server.effective(&config, None).map_err(as_bad_input)?;
+        if let Some((name, settings)) = wanted
+            .iter()
+            .find(|(name, _)| result.all(name) != meant.all(name))
+        {
+            let message = format!(
+                "{} would still be {}",
+                settings[0].key,
+                quoted(&result.all(name).join(" "))
+            );
+            bail!(
+                Problem::failed("overridden", message)
+                    .hint("look for it on sshd's command line, and under Match all")
+            );
+        }
+        for line in config.lines.iter().filter(|line| {
+            wanted.contains_key(&line.key) && result.get(&line.key) != Some(&line.value)
+        }) {
+            let (place, key, value) = (
+                line.place(),
+                &wanted[&line.key][0].key,
+                printable(&line.value),
+            );
+            plan.safety
+                .warnings
+                .extend(line.condition.iter().map(|condition| {
+                    format!(
+                        "{place}: under Match {}, {key} stays {value}",
+                        printable(condition)
+                    )
+                }));
+        }
+        if wanted
+            .keys()
+            .any(|name| is_among(name, "ciphers macs kexalgorithms hostkeyalgorithms hostkey"))
+            && !draft.files.is_empty()
+        {
+            plan.safety
+                .unchecked
+                .push("whether your SSH client accepts those algorithms or host keys".into());
+        }
+        write(plan, draft.files, server)
+    }
+}
+
+impl Ssh {
+    /// By the names that `sshd -T` has for them. The user's own beat the baseline.
+    fn by_key<'s>(
+        &'s self,
+        baseline: &'s [Setting],
+    ) -> Result<IndexMap<String, Vec<&'s Setting>>, Problem> {
+        let mut own = IndexMap::<_, Vec<_>>::new();
+        self.settings
+            .iter()
+            .for_each(|setting| own.entry(setting.name()).or_default().push(setting));
+        if let Some(twice) = own
+            .values()
+            .find(|settings| settings.len() > 1 && !settings[0].adds_up())
+        {
+            return Err(Problem::invalid(format!("{} is given twice", twice[0].key))
+                .hint("keep one of the two"));
+        }
+        Ok(baseline
+            .iter()
+            .map(|setting| (setting.name(), vec![setting]))
+            .chain(own)
+            .collect())
+    }
+}
+
+fn as_bad_input(problem: Problem) -> Problem {
+    if problem.code == sshd::REFUSED {
+        Problem {
+            hint: problem.hint,
+            ..Problem::invalid(problem.message)
+        }
+    } else {
+        problem
+    }
+}
+
+/// What sshd makes of the settings when nothing else has a say.
+fn as_sshd_spells(
+    wanted: &IndexMap<String, Vec<&Setting>>,
+    present: &Effective,
+    view: &View,
+) -> Result<Effective, Problem> {
+    // It needs these to pass its own test, or to spell the others.
+    let context = ["hostkey", "port", "usepam"]
+        .into_iter()
+        .filter(|name| !wanted.contains_key(*name));
+    let context = context.flat_map(|name| {
+        present
+            .all(name)
+            .iter()
+            .map(move |value| format!("{name} {value}\n"))
+    });
+    let path = PathBuf::from("the settings");
+    let draft = Draft {
+        view,
+        files: [(
+            path.clone(),
+            wanted
+                .values()
+                .flatten()
+                .map(|setting| setting.line())
+                .chain(context)
+                .collect(),
+        )]
+        .into(),
+    };
+    let meant = Server::effective_alone(&Config::read(&path, &draft)?).map_err(as_bad_input)?;
+    match wanted.iter().find(|(name, _)| meant.all(name).is_empty()) {
+        Some((_, settings)) => Err(Problem::invalid(format!(
+            "this sshd ignores {}",
+            settings[0].key
+        ))
+        .hint("leave it out; for the keys, see: man sshd_config")),
+        None => Ok(meant),
+    }
+}
+
+fn write(plan: &mut Plan, files: IndexMap<PathBuf, String>, server: Server) -> Result<()> {
+    if files.is_empty() {
+        plan.note("sshd's configuration already says so");
+        return Ok(());
+    }
+    files
+        .keys()
+        .try_for_each(|path| plan.make_folders_for(path))?;
+    let steps = files.iter().map(|(path, new)| {
+        FileStep::writing(path, &text::encode(new), 0o600, plan.view()).map(Step::File)
+    });
+    let step = ReloadStep {
+        files: steps.collect::<Result<_, _>>()?,
+        reader: Reader::Sshd(server.clone()),
+    };
+    if !server.is_running() {
+        plan.note("sshd is not running, so this counts from its next start");
+    }
+    plan.push(Step::Reload(step))?;
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Plans replacing a PAM file with the user's own text.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::owner;
+use crate::core::host::user;
+use crate::core::pam::{FOLDER, SECURITY};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::store::Journal;
+use crate::core::text;
+use crate::core::tree::Tree;
+
+pub struct Edit {
+    pub path: PathBuf,
+    /// What the user started from, if that was the file itself.
+    pub base: Option<String>,
+    pub text: String,
+}
+
+impl Edit {
+    /// A bare name is a service's.
+    pub fn locate(name: &Path) -> Result<PathBuf, Problem> {
+        let path = if name.components().count() == 1 {
+            Path::new(FOLDER).join(name)
+        } else {
+            std::path::absolute(name).unwrap_or_else(|_| name.into())
+        };
+        let is_within = [FOLDER, SECURITY]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+            && !path
+                .components()
+                .any(|part| part == std::path::Component::ParentDir);
+        is_within.then_some(path).ok_or_else(|| {
+            Problem::invalid(format!("{} is not a PAM file", text::shown_path(name))).hint(format!(
+                "name a service, such as common-auth, or a file in {FOLDER} or {SECURITY}"
+            ))
+        })
+    }
+}
+
+impl Planner for Edit {
+    fn name(&self) -> &'static str {
+        "pam edit"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        plan.require(user::require_root("changing PAM"));
+        let (present, shown) = (plan.view().text(&self.path)?, text::shown_path(&self.path));
+        let old = present.clone().unwrap_or_default();
+        if self.text == old || self.base.as_ref() == Some(&self.text) {
+            plan.note(format!("{shown} stays as it is"));
+            return Ok(());
+        }
+        if self.base.as_ref().is_some_and(|base| *base != old) {
+            plan.block_on_drift(
+                &format!("{shown} has changed since the editor opened it"),
+                "edit it afresh, or use --force=drift to overwrite that",
+            );
+        }
+        if present.is_none() {
+            plan.safety
+                .warnings
+                .push(format!("there is no {shown} yet, so this makes it"));
+        }
+        owner::mind_authselect(plan, &self.path, &old);
+        if owner::managed_blocks(&old)
+            .is_some_and(|blocks| Some(blocks) != owner::managed_blocks(&self.text))
+        {
+            plan.safety.warnings.push(format!("pam-auth-update owns those lines of {shown}: it keeps changed arguments, resets jump counts, and stops managing the files after any other change"));
+        }
+        Ok(plan.write(&self.path, &self.text)?)
+    }
+}

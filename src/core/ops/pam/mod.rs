@@ -1,0 +1,110 @@
+//! Plans changes to PAM.
+
+mod edit;
+mod faillock;
+mod owner;
+mod pwquality;
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+pub use self::edit::Edit;
+pub use self::faillock::Faillock;
+pub use self::pwquality::Pwquality;
+use crate::core::host::files::has_pam_module;
+use crate::core::keyed;
+use crate::core::pam::{self, Handler, Kind, Report, Setup};
+use crate::core::pipeline::Plan;
+use crate::core::problem::Problem;
+use crate::core::step::View;
+use crate::core::text;
+use crate::core::tree::Tree;
+
+/// Each with its key.
+pub type Values = Vec<(&'static str, String)>;
+
+fn setup<'v>(view: &'v View) -> Setup<'v> {
+    Setup::usual(view, has_pam_module)
+}
+
+fn require_module(module: &str, package: &str) -> Result<(), Problem> {
+    match has_pam_module(module) {
+        true => Ok(()),
+        false => Err(
+            Problem::failed("missing_program", format!("{module} is not installed"))
+                .hint(format!("install it, as in: apt install {package}")),
+        ),
+    }
+}
+
+fn lines_with<'r>(report: &'r Report, module: &'r str) -> impl Iterator<Item = &'r Handler> {
+    report
+        .services
+        .iter()
+        .flat_map(|service| Kind::ALL.into_iter().flat_map(|kind| service.lines(kind)))
+        .filter(move |line| line.entry.module() == module)
+}
+
+fn files_of<'r>(lines: impl Iterator<Item = &'r Handler>) -> IndexSet<PathBuf> {
+    lines.map(|line| line.file.to_path_buf()).collect()
+}
+
+/// Writes a file anew if `change` makes something else of it.
+pub fn rewrite(
+    plan: &mut Plan,
+    path: &Path,
+    change: impl FnOnce(&str) -> String,
+) -> Result<(), Problem> {
+    let old = plan.view().text_or_empty(path)?;
+    let new = change(&old);
+    if new == old {
+        Ok(())
+    } else {
+        plan.write(path, &new)
+    }
+}
+
+fn set_in_file(plan: &mut Plan, path: &Path, values: &Values) -> Result<(), Problem> {
+    rewrite(plan, path, |old| {
+        values.iter().fold(old.into(), |text, (key, value)| {
+            keyed::set(&text, key, " = ", value)
+        })
+    })
+}
+
+/// A module's arguments beat its file, so those that say otherwise have to change too.
+pub fn align_arguments(
+    plan: &mut Plan,
+    module: &str,
+    kinds: &[Kind],
+    new: &dyn Fn(&str) -> Option<String>,
+) -> Result<(), Problem> {
+    for path in files_of(lines_with(&Report::of(&setup(plan.view()), &[])?, module)) {
+        let old = plan.view().text_or_empty(&path)?;
+        let aligned = pam::edit::replace_arguments(&old, module, kinds, new);
+        if aligned != old {
+            owner::mind_authselect(plan, &path, &old);
+            plan.write(&path, &aligned)?;
+        }
+    }
+    Ok(())
+}
+
+fn argument_for(values: &Values, old: &str) -> Option<String> {
+    values
+        .iter()
+        .find(|(key, _)| old.split_once('=').is_some_and(|(own, _)| own == *key))
+        .map(|(key, value)| format!("{key}={value}"))
+}
+
+fn unknown_layout(what: &str, path: &Path) -> Problem {
+    Problem::failed(
+        "unknown_layout",
+        format!(
+            "handrail doesn't know how to {what} in {}",
+            text::shown_path(path)
+        ),
+    )
+    .hint("change it by hand, under the same checks, with: handrail pam edit")
+}

@@ -1,0 +1,112 @@
+//! Whether the admin, and someone who can become root, would still have a working account.
+
+use std::path::Path;
+
+use super::{Change, IF_MEANT, Watched};
+use crate::core::accounts::sudoers::Sudoers;
+use crate::core::accounts::{self, Account, GROUP, PASSWD, Password, SHADOW};
+use crate::core::host::accounts::{from_directory, is_program, today};
+use crate::core::problem::Problem;
+use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::View;
+use crate::core::text::{self, printable};
+use crate::core::tree::Tree;
+
+/// NSS knows a local account too until the change is made, so the present files are asked first.
+pub fn named(name: &str, view: &View) -> Result<Option<Account>, Problem> {
+    let local = |view: &View| {
+        Ok::<_, Problem>(
+            accounts::all(view)?
+                .into_iter()
+                .find(|account| account.name == name),
+        )
+    };
+    Ok(match local(view)? {
+        None if local(&view.fresh())?.is_none() => from_directory(name),
+        found => found,
+    })
+}
+
+struct Side<'s, 'h> {
+    view: &'s View<'h>,
+    sudoers: Sudoers,
+}
+
+impl Side<'_, '_> {
+    fn may_sudo(&self, account: &Account) -> bool {
+        self.sudoers.asks_password_of(account).is_some_and(|asks| {
+            !asks || !matches!(account.password, Password::Locked | Password::Impossible)
+        })
+    }
+
+    /// Those who can log in, and then be root.
+    fn keyholders(&self) -> Result<Vec<Account>, Problem> {
+        let has_key = |account: &Account| {
+            self.view
+                .text(&account.home.join(".ssh/authorized_keys"))
+                .is_ok_and(|keys| keys.is_some_and(|keys| !keys.trim().is_empty()))
+        };
+        let mut all = accounts::all(self.view)?;
+        all.retain(|account| {
+            (account.uid == 0 || self.may_sudo(account))
+                && obstacle(account).is_none()
+                && (account.password == Password::Usable || has_key(account))
+        });
+        Ok(all)
+    }
+}
+
+fn obstacle(account: &Account) -> Option<String> {
+    account.obstacle(today(), is_program)
+}
+
+pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
+    let trees = Watched::both(change);
+    let [old, new] = trees.each_ref().map(|tree| {
+        Ok::<_, Problem>(Side {
+            view: tree.view,
+            sudoers: Sudoers::read(tree)?,
+        })
+    });
+    let (old, new) = (old?, new?);
+    if !trees.iter().any(|tree| tree.is_touched.get())
+        && ![PASSWD, SHADOW, GROUP]
+            .iter()
+            .any(|path| change.touches(Path::new(path)))
+    {
+        return Ok(());
+    }
+    let mut block = |message| safety.block(BlockerCode::LOCKOUT, message, IF_MEANT);
+    for admin in change.admins {
+        let Some(was) = named(&admin.name, old.view)?.filter(|was| obstacle(was).is_none()) else {
+            continue;
+        };
+        let (is, name) = (named(&admin.name, new.view)?, printable(&admin.name));
+        let why = match &is {
+            None => Some(format!("{name} is gone")),
+            Some(is) if obstacle(is).is_some() => obstacle(is),
+            Some(is)
+                if is
+                    .expires
+                    .is_some_and(|day| was.expires.is_none_or(|earlier| day < earlier)) =>
+            {
+                Some(format!("{name} has a day of expiry"))
+            }
+            Some(is) if is.uid != 0 && old.may_sudo(&was) && !new.may_sudo(is) => {
+                Some(format!("{name} can no longer use sudo"))
+            }
+            Some(_) => None,
+        };
+        why.into_iter()
+            .for_each(|why| block(format!("this would lock you out: afterwards, {why}")));
+    }
+    let (had, has) = (old.keyholders()?, new.keyholders()?);
+    let is_lasting = |all: &[Account]| all.iter().any(|account| account.expires.is_none());
+    if !had.is_empty() && has.is_empty() || is_lasting(&had) && !is_lasting(&has) {
+        block(format!(
+            "this would leave no lasting account that can log in and become root; now there is {}",
+            text::list(had.iter().map(|account| printable(&account.name)))
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! Whether a change to a file keeps people from logging in, or lets anyone in.
+
+mod accounts;
+mod pam;
+mod reach;
+mod ssh;
+mod sudo;
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+
+use super::Leeway;
+use super::lockout::IF_UNKNOWN;
+use crate::core::host::ssh::Whose;
+use crate::core::host::user::User;
+use crate::core::host::{Host, paths};
+use crate::core::netfilter::trace::Tuple;
+use crate::core::problem::Problem;
+use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::{Step, Thing, View};
+use crate::core::tree::Tree;
+
+const IF_MEANT: &str = "if you have another way in, use --force=lockout, best with --revert-after";
+
+/// One step that writes files, and what is known around it.
+struct Change<'c, 'h> {
+    /// The host before the whole plan, and after this step.
+    before: &'c View<'h>,
+    after: &'c View<'h>,
+    step: &'c Step,
+    files: Vec<PathBuf>,
+    admins: &'c [Admin],
+    leeway: Leeway<'c>,
+}
+
+/// Someone who has to be able to come back.
+#[derive(PartialEq)]
+struct Admin {
+    name: String,
+    /// `None` at a console.
+    connection: Option<Tuple>,
+}
+
+type Check = fn(&Change, &mut Safety) -> Result<(), Problem>;
+
+/// What each guards, the paths that surely concern it, and the check.
+const CHECKS: [(&str, &[&str], Check); 4] = [
+    (
+        "PAM",
+        &["/etc/pam.d/", "/etc/security/", "/etc/authselect/"],
+        pam::check,
+    ),
+    (
+        "SSH logins",
+        &["/etc/ssh/sshd_config", "/authorized_keys"],
+        ssh::check,
+    ),
+    ("sudoers", &["/etc/sudoers"], sudo::check),
+    (
+        "accounts",
+        &["/etc/passwd", "/etc/shadow", "/etc/group"],
+        accounts::check,
+    ),
+];
+
+pub fn check_logins<'h>(
+    before: &View<'h>,
+    stages: &[(Step, View<'h>)],
+    user: &User,
+    leeway: Leeway,
+    safety: &mut Safety,
+) {
+    let admins = std::cell::LazyCell::new(|| admins(&before.host, user));
+    for (step, after) in stages
+        .iter()
+        .filter(|(step, _)| !matches!(step, Step::Folder(_)))
+    {
+        let files: Vec<_> = step
+            .things()
+            .into_iter()
+            .filter_map(|thing| {
+                if let Thing::File(path) = thing {
+                    Some(path)
+                } else {
+                    None
+                }
+            })
+            .collect();
+        if files.is_empty() {
+            continue;
+        }
+        let (change, mut found) = (
+            Change {
+                before,
+                after,
+                step,
+                files,
+                admins: &admins,
+                leeway,
+            },
+            Safety::default(),
+        );
+        for (subject, usual_paths, check) in CHECKS {
+            let is_concerned = || {
+                change.files.iter().any(|file| {
+                    usual_paths
+                        .iter()
+                        .any(|part| file.to_string_lossy().contains(part))
+                })
+            };
+            if let Err(problem) = check(&change, &mut found)
+                && is_concerned()
+            {
+                found.unchecked.push(format!("{subject}: {problem}"));
+                change.doubt(
+                    format!("handrail can't tell whether this would lock you out: {problem}"),
+                    &mut found,
+                );
+            }
+        }
+        safety.add(found);
+    }
+}
+
+fn admins(host: &Host, user: &User) -> Vec<Admin> {
+    let logins = host.logins().unwrap_or_default();
+    let mut admins: Vec<Admin> = Vec::new();
+    for login in logins
+        .all
+        .iter()
+        .filter(|login| login.whose != Whose::SomeoneElses)
+    {
+        let connection = Some(Tuple {
+            source: login.socket.remote,
+            destination: login.socket.local,
+        });
+        admins.push(Admin {
+            name: login.user.clone().unwrap_or_else(|| user.name.clone()),
+            connection,
+        });
+    }
+    if admins.is_empty() {
+        admins.push(Admin {
+            name: user.name.clone(),
+            connection: logins.departed,
+        });
+    }
+    admins
+}
+
+impl Change<'_, '_> {
+    fn touches(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file == path)
+            || paths::resolve(path).is_ok_and(|resolved| self.files.contains(&resolved))
+    }
+
+    fn doubt(&self, message: String, safety: &mut Safety) {
+        match self.leeway.has_timer {
+            true => safety.warnings.push(message),
+            false => safety.block(BlockerCode::LOCKOUT_UNKNOWN, message, IF_UNKNOWN),
+        }
+    }
+}
+
+/// A view that notices when a model reads one of the change's files, wherever that is.
+struct Watched<'w, 'h> {
+    view: &'w View<'h>,
+    change: &'w Change<'w, 'h>,
+    is_touched: Cell<bool>,
+}
+
+impl<'w, 'h> Watched<'w, 'h> {
+    fn both(change: &'w Change<'w, 'h>) -> [Self; 2] {
+        [change.before, change.after].map(|view| Self {
+            view,
+            change,
+            is_touched: Cell::new(false),
+        })
+    }
+}
+
+impl Tree for Watched<'_, '_> {
+    fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
+        self.is_touched
+            .set(self.is_touched.get() || self.change.touches(path));
+        self.view.text(path)
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        self.view.names_in(folder)
+    }
+}

@@ -1,0 +1,211 @@
+//! Whether the admin could log in over SSH again.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::{Admin, Change, IF_MEANT, Watched, accounts, reach};
+use crate::core::accounts::{Account, GROUP, PASSWD, SHADOW};
+use crate::core::host::paths;
+use crate::core::host::sshd::{self, Server};
+use crate::core::problem::Problem;
+use crate::core::safety::{BlockerCode, Safety};
+use crate::core::sshd::login::{self, Access, BY_PASSWORD, Visit};
+use crate::core::sshd::{Config, Effective};
+use crate::core::step::{Step, View};
+use crate::core::text::{self, printable};
+use crate::core::tree::Tree;
+
+struct Side<'s, 'h> {
+    view: &'s View<'h>,
+    config: Config,
+}
+
+pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
+    let (server, trees) = (Server::find(&change.before.host), Watched::both(change));
+    let [old, new] = trees.each_ref().map(|tree| {
+        Ok::<_, Problem>(Side {
+            view: tree.view,
+            config: Config::read(&server.main_file(), tree)?,
+        })
+    });
+    let (old, new) = (old?, new?);
+    let is_of_the_config = trees.iter().any(|tree| tree.is_touched.get());
+    let has_own_key_files = new
+        .config
+        .lines
+        .iter()
+        .any(|line| line.key == "authorizedkeysfile");
+    let is_of_accounts = [PASSWD, SHADOW, GROUP]
+        .iter()
+        .any(|path| change.touches(Path::new(path)));
+    let may_be_of_keys = has_own_key_files
+        || change.files.iter().any(|file| {
+            file.to_string_lossy().contains("authorized_keys")
+                || file.to_string_lossy().contains("/.ssh")
+        });
+    if old.config.files.is_empty() && !server.is_running()
+        || !(is_of_the_config || is_of_accounts || may_be_of_keys)
+    {
+        return Ok(());
+    }
+    for admin in change.admins {
+        let now = match server.effective(&new.config, Some(&admin.as_sshd_takes_it())) {
+            Err(refusal) if refusal.code == sshd::REFUSED && is_of_the_config => {
+                safety.block(
+                    BlockerCode::LOCKOUT,
+                    format!("sshd would not start again, and that would lock you out\n  {refusal}"),
+                    "correct the configuration first",
+                );
+                return Ok(());
+            }
+            Err(absent) if absent.code == "missing_program" && !server.is_running() => {
+                return Ok(());
+            }
+            now => now?,
+        };
+        // A configuration that sshd refuses lets nobody in.
+        let then = server
+            .effective(&old.config, Some(&admin.as_sshd_takes_it()))
+            .ok();
+        let (was, is) = (
+            then.as_ref()
+                .map(|then| old.access(admin, then))
+                .transpose()?,
+            new.access(admin, &now)?,
+        );
+        let is_of_keys =
+            is.1.iter()
+                .any(|path| path.ancestors().any(|path| change.touches(path)));
+        if is_of_the_config || is_of_keys || is_of_accounts {
+            compare(admin, was.map(|was| was.0), is.0, change, safety);
+        }
+        if is_of_the_config && let Some(then) = then {
+            reach::check(admin, &then, &now, change, safety)?;
+        }
+    }
+    Ok(())
+}
+
+fn compare(admin: &Admin, was: Option<Access>, is: Access, change: &Change, safety: &mut Safety) {
+    // The admin got in, so a file that would have kept them out hasn't been loaded yet.
+    let loads_it = admin.connection.is_some() && matches!(change.step, Step::Reload(_));
+    let who = admin.connection.map_or_else(
+        || printable(&admin.name),
+        |tuple| format!("{} from {}", printable(&admin.name), tuple.source.ip()),
+    );
+    match (was, is) {
+        (None | Some(Access::Shut(_)), _) if !loads_it => {}
+        (_, Access::Shut(why)) => safety.block(
+            BlockerCode::LOCKOUT,
+            format!("you ({who}) could not log in over SSH again: {why}"),
+            IF_MEANT,
+        ),
+        (Some(Access::Unknown(before)), Access::Unknown(why))
+            if before == why && admin.connection.is_none() =>
+        {
+            safety
+                .unchecked
+                .push(format!("whether you ({who}) could log in over SSH: {why}"))
+        }
+        (_, Access::Unknown(why)) => change.doubt(
+            format!("you ({who}) might not be able to log in over SSH again: {why}"),
+            safety,
+        ),
+        (Some(Access::Open(had)), Access::Open(has))
+            if had.iter().any(|credential| !has.contains(credential)) =>
+        {
+            let keys = has
+                .iter()
+                .filter(|credential| *credential != BY_PASSWORD)
+                .count();
+            let left = [
+                (keys > 0).then(|| text::count(keys, "authorized key")),
+                (keys < has.len()).then(|| "the password".into()),
+            ];
+            safety.warnings.push(format!(
+                "{} will have fewer ways in over SSH; make sure that you can use what is left: {}",
+                printable(&admin.name),
+                text::list(left.into_iter().flatten())
+            ));
+        }
+        _ => {}
+    }
+}
+
+impl Admin {
+    fn as_sshd_takes_it(&self) -> String {
+        let ends = self.connection.map_or_else(
+            || format!("host={0},addr={0}", reach::STRANGER),
+            |tuple| {
+                format!(
+                    "host={0},addr={0},laddr={1},lport={2}",
+                    tuple.source.ip(),
+                    tuple.destination.ip(),
+                    tuple.destination.port()
+                )
+            },
+        );
+        format!("user={},{ends}", self.name)
+    }
+}
+
+impl Side<'_, '_> {
+    /// Also gives the files that keys are looked for in.
+    fn access(&self, admin: &Admin, config: &Effective) -> Result<(Access, Vec<PathBuf>), Problem> {
+        let Some(account) = accounts::named(&admin.name, self.view)? else {
+            return Ok((Access::Shut("there is no such account".into()), Vec::new()));
+        };
+        let files = login::key_files(config, &account);
+        let is_strict = config.get("strictmodes") == Some("yes");
+        let trusted = files
+            .iter()
+            .filter(|path| !is_strict || self.is_guarded(path, &account));
+        let keys = trusted
+            .map(|path| self.view.text_or_empty(path).unwrap_or_default() + "\n")
+            .collect::<String>();
+        let access = Visit {
+            config,
+            account: &account,
+            client: admin.connection.map(|tuple| tuple.source.ip()),
+        }
+        .access(&keys);
+        Ok((access, files))
+    }
+
+    /// StrictModes: from the file up to the home, only the user and root may write. And sshd reads it as the user.
+    fn is_guarded(&self, path: &Path, account: &Account) -> bool {
+        let Ok(path) = paths::resolve(path) else {
+            return false;
+        };
+        let is_sound = |uid: u32, mode: u32| [0, account.uid].contains(&uid) && mode & 0o022 == 0;
+        let file = self
+            .view
+            .file(&path)
+            .ok()
+            .and_then(|held| Option::clone(&held))
+            .map(|held| held.attributes);
+        let mut folders = path.ancestors().skip(1).take_while(|folder| {
+            Some(*folder)
+                != account
+                    .home
+                    .parent()
+                    .filter(|_| path.starts_with(&account.home))
+        });
+        file.is_some_and(|file| {
+            is_sound(file.uid, file.mode)
+                && (account.uid == 0
+                    || file.mode
+                        & if file.uid == account.uid {
+                            0o400
+                        } else {
+                            0o044
+                        }
+                        != 0)
+        }) && folders.all(|folder| {
+            folder
+                .metadata()
+                .ok()
+                .is_none_or(|found| is_sound(found.uid(), found.mode()))
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! sshd's configuration, and whom it lets in. A model: it does no I/O.
+
+mod config;
+mod edit;
+mod keys;
+pub mod login;
+
+use std::collections::HashMap;
+
+pub use config::Config;
+pub use edit::Setting;
+use wildmatch::WildMatch;
+
+pub const MAIN: &str = "/etc/ssh/sshd_config";
+
+/// The values that `sshd -T` prints, by key in lower case.
+#[derive(Clone, Default, PartialEq)]
+pub struct Effective(HashMap<String, Vec<String>>);
+
+impl Effective {
+    pub fn parse(dump: &str) -> Self {
+        let mut all = HashMap::<_, Vec<_>>::new();
+        for (key, value) in dump.lines().filter_map(|line| line.split_once(' ')) {
+            all.entry(key.to_ascii_lowercase())
+                .or_default()
+                .push(value.into());
+        }
+        Self(all)
+    }
+
+    pub fn all(&self, key: &str) -> &[String] {
+        self.0.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// `None` for `none` too.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.all(key)
+            .first()
+            .map(String::as_str)
+            .filter(|value| *value != "none")
+    }
+
+    fn is_on(&self, key: &str) -> bool {
+        self.get(key) == Some("yes")
+    }
+}
+
+/// Whether a list of wildcards and subnets, some perhaps negated, has the address. `None` if that takes DNS.
+fn has_address(list: &str, address: std::net::IpAddr, uses_dns: bool) -> Option<bool> {
+    let is_it = |pattern: &str| {
+        pattern.parse::<ipnet::IpNet>().map_or_else(
+            |_| WildMatch::new(pattern).matches(&address.to_string()),
+            |net| net.contains(&address),
+        )
+    };
+    if list
+        .split(',')
+        .any(|pattern| pattern.strip_prefix('!').is_some_and(is_it))
+    {
+        return Some(false);
+    }
+    let has_names = uses_dns
+        && list
+            .split(',')
+            .any(|pattern| pattern.contains(char::is_alphabetic) && !pattern.contains(':'));
+    Some(list.split(',').any(is_it)).filter(|is_listed| *is_listed || !has_names)
+}

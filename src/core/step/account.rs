@@ -1,0 +1,183 @@
+//! Sets one field of one account. Undoing it leaves alone whatever else has changed in that file.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::file::Held;
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use crate::core::accounts::Field;
+use crate::core::host::{accounts, paths, writer};
+use crate::core::problem::Problem;
+use crate::core::text::{self, printable, quoted};
+use crate::core::tree::Tree;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AccountStep {
+    user: String,
+    field: Field,
+    /// Known once the step is fitted.
+    from: Option<String>,
+    to: String,
+}
+
+impl AccountStep {
+    /// `to` has no colon and no line break.
+    pub fn setting(user: &str, field: Field, to: &str) -> Step {
+        Step::Account(Self {
+            user: user.into(),
+            field,
+            from: None,
+            to: to.into(),
+        })
+    }
+
+    fn path(&self) -> PathBuf {
+        paths::resolve(Path::new(self.field.file())).unwrap_or_else(|_| self.field.file().into())
+    }
+
+    /// The field's value, and the file as the step leaves it. `None` if the account isn't in it.
+    fn read(&self, view: &View) -> Result<Option<(String, Vec<u8>)>, Problem> {
+        let text = view.text_or_empty(&self.path())?;
+        Ok(self.field.span(&text, &self.user).map(|span| {
+            (
+                text[span.clone()].into(),
+                text::encode(&[&text[..span.start], &self.to, &text[span.end..]].concat()),
+            )
+        }))
+    }
+
+    fn value(&self, view: &View) -> Result<Option<String>, Problem> {
+        Ok(self.read(view)?.map(|(value, _)| value))
+    }
+
+    fn shown(&self, value: &str) -> String {
+        let date = value
+            .parse()
+            .ok()
+            .filter(|_| self.field == Field::Expiry)
+            .and_then(chrono::NaiveDate::from_epoch_days);
+        date.map_or_else(
+            || {
+                if value.is_empty() {
+                    "none".into()
+                } else {
+                    printable(value)
+                }
+            },
+            |date| date.to_string(),
+        )
+    }
+
+    fn target(&self) -> String {
+        format!("{}'s {}", printable(&self.user), self.field.name())
+    }
+
+    fn missing(&self) -> Problem {
+        Problem::invalid(format!(
+            "{} has no account {}",
+            self.field.file(),
+            quoted(&self.user)
+        ))
+        .hint("name a local user; one from a directory is changed there")
+    }
+}
+
+impl Kind for AccountStep {
+    fn things(&self) -> Vec<Thing> {
+        vec![Thing::File(self.path())]
+    }
+
+    fn describe(&self, view: &View) -> Description {
+        Description {
+            summary: format!("set {} to {}", self.target(), self.shown(&self.to)),
+            command: view
+                .host
+                .command(&self.field.command(&self.user, &self.to).map(String::from)),
+            target: self.target(),
+            before: self.from.as_ref().map(|from| self.shown(from)),
+            after: Some(self.shown(&self.to)),
+        }
+    }
+
+    fn inverse(&self) -> Vec<Step> {
+        self.from
+            .iter()
+            .map(|from| {
+                Step::Account(Self {
+                    from: Some(self.to.clone()),
+                    to: from.clone(),
+                    ..self.clone()
+                })
+            })
+            .collect()
+    }
+
+    fn fit(&self, view: &View) -> Fit {
+        let fitted = |now: &String| {
+            Step::Account(Self {
+                from: Some(now.clone()),
+                ..self.clone()
+            })
+        };
+        match self.value(view) {
+            Err(problem) => Fit::Unseen(problem),
+            Ok(None) => Fit::Gone(self.missing()),
+            Ok(Some(now)) if now == self.to => {
+                Fit::InEffect(format!("{} is already {}", self.target(), self.shown(&now)))
+            }
+            Ok(Some(now)) if self.from.as_ref().is_none_or(|from| *from == now) => {
+                Fit::Needed(fitted(&now))
+            }
+            Ok(Some(now)) => Fit::Drifted(
+                fitted(&now),
+                format!("{} is now {}", self.target(), self.shown(&now)),
+            ),
+        }
+    }
+
+    fn predict(&self, view: &mut View) {
+        if let (Ok(Some((_, bytes))), Ok(Some(held))) = (
+            self.read(view),
+            view.file(&self.path()).map(|held| Option::clone(&held)),
+        ) {
+            view.predict_file(
+                &self.path(),
+                Some(Held {
+                    content: view.stash.remember(&bytes),
+                    size: bytes.len() as u64,
+                    ..held
+                }),
+            );
+        }
+    }
+
+    fn apply(&self, view: &View) -> Result<(), Problem> {
+        let (_lock, path, view) = (accounts::lock()?, self.path(), view.fresh());
+        let ((_, bytes), held) = self
+            .read(&view)?
+            .zip(Option::clone(&*view.file(&path)?))
+            .ok_or_else(|| self.missing())?;
+        writer::replace(
+            &path,
+            |file| file.write_all(&bytes).map(|()| bytes.len() as u64),
+            &held.attributes,
+        )
+        .map_err(|error| paths::failure("write", &path, &error))
+    }
+
+    fn verify(&self, _: &View, after: &View) -> Result<Step, Problem> {
+        (self.value(after)?.as_ref() == Some(&self.to))
+            .then(|| Step::Account(self.clone()))
+            .ok_or_else(|| not_verified(self.field.file()))
+    }
+
+    fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
+        Ok((self.value(before)? != self.value(after)?).then(|| Step::Account(self.clone())))
+    }
+
+    fn outlives_reboot(&self) -> bool {
+        true
+    }
+}
