@@ -31,6 +31,12 @@ fn the_admins_account_is_guarded_and_each_blocker_is_real() {
     admin
         .run("sudo handrail -y access password-policy --user alice --expire 2099-01-01")
         .is_blocked_with("day of expiry");
+    admin
+        .run("sudo handrail -y access password-policy --user alice --max-days 20000")
+        .is_blocked_with("can't set a new one");
+    admin
+        .run("sudo handrail -y access shell alice --shell /usr/bin/passwd")
+        .is_blocked_with("not in /etc/shells");
     assert!(admin.has_access_within(20) && host.state("/etc") == before);
 }
 

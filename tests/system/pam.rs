@@ -46,7 +46,9 @@ fn faillock_locks_after_three_and_its_rollback_is_exact() {
     let before = host.state(FOLDERS);
     host.run("handrail -y pam faillock --deny 2")
         .is_blocked_with("after a typo or two");
-    host.run("handrail -y pam faillock --deny 3").succeeds();
+    host.run("handrail -y pam faillock --deny 3")
+        .succeeds()
+        .does_not_say("Warning");
     host.run("handrail -y pam faillock --deny 3")
         .succeeds()
         .says("Nothing to do");
@@ -199,4 +201,41 @@ fn a_blocked_edit_can_be_edited_again() {
     host.run("tail -n1 /etc/pam.d/login; ls /tmp")
         .says("auth optional pam_env.so")
         .does_not_say("handrail-");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn an_edit_is_checked_for_the_admin_for_root_and_for_named_groups() {
+    let host = TestHost::new().with_sshd();
+    let admin = host.ssh_from_client();
+    let change = |file: &str, script: &str| {
+        admin.run(&format!(
+            "sed '{script}' /etc/pam.d/{file} >new; sudo handrail -y pam edit {file} --from new"
+        ))
+    };
+    for (script, words) in [
+        (
+            "1i account required pam_succeed_if.so user != alice",
+            "you (alice) would be turned away",
+        ),
+        (
+            "1i account required pam_succeed_if.so user notingroup alice",
+            "you (alice) would be turned away",
+        ),
+        (
+            "1i auth sufficient pam_succeed_if.so user ingroup sudo",
+            "a wrong password would be allowed",
+        ),
+        (
+            "1i auth sufficient pam_succeed_if.so uid < 1000",
+            "allowed for root",
+        ),
+        ("$a session required pam_exec.so /absent", "would depend on"),
+    ] {
+        change("sshd", script).is_blocked_with(words);
+    }
+    change("common-password", "s/pam_unix.so/pam_unx.so/")
+        .is_blocked_with("no password could be changed");
+    change("sshd", "1i account required pam_succeed_if.so user != bob").succeeds();
+    assert!(admin.has_access_within(20));
 }

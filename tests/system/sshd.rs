@@ -64,6 +64,7 @@ fn each_blocker_is_a_real_lockout_when_forced() {
         ),
         ("alice", "ForceCommand=true", "ForceCommand"),
         ("alice", "MaxSessions=0", "MaxSessions"),
+        ("alice", "HostKeyAlgorithms=ssh-dss", "no host key"),
         ("alice", "Port=2200", "the firewall stops port 2200"),
         (
             "alice",

@@ -17,6 +17,14 @@ fn a_systemd_timer_outlives_the_login_and_persisted_rules_outlive_a_reboot() {
     vm.run("systemctl list-timers --all")
         .does_not_say("handrail");
 
+    vm.run("handrail -y --session ssh access ssh MaxAuthTries=5")
+        .succeeds()
+        .says("systemctl reload ssh.service");
+    vm.run("handrail -y --force access ssh ListenAddress=10.9.9.9")
+        .exits(1)
+        .says("nothing has changed");
+    vm.setup("handrail -y --session ssh rollback last; systemctl is-active ssh");
+
     let lockout = "firewall add INPUT -p tcp --dport 22 -j REJECT -- --syn --reject-with tcp-reset";
     vm.run(&format!("handrail -y {lockout}"))
         .is_blocked_with("your SSH connection");

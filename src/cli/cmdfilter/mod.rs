@@ -13,7 +13,7 @@ use clap::{Args, Subcommand, ValueHint};
 use super::global::Global;
 use super::output::Output;
 use crate::core::cmdfilter::{Device, DeviceType};
-use crate::core::ops::cmdfilter::Layers;
+use crate::core::ops::cmdfilter::{Layers, Rules};
 use crate::core::problem::Exit;
 
 /// Keep commands that hang a console away from lab devices
@@ -82,6 +82,14 @@ impl RuleFiles {
             project: self.project_dir,
         }
     }
+}
+
+fn load(layers: Layers, out: &Output) -> Result<Rules> {
+    let rules = layers.load()?;
+    if rules.filter.rules().is_empty() {
+        out.warning("the list has no patterns, so every command is allowed");
+    }
+    Ok(rules)
 }
 
 #[derive(Args)]

@@ -83,7 +83,7 @@ impl Run {
             request,
             &inventory,
             self.device_type,
-            layers.load()?,
+            super::load(layers, out)?,
             self.timeout,
         )?;
 

@@ -48,7 +48,7 @@ impl Test {
             out.note("each argument is one command; put a command with spaces in quotes");
         }
         let mut judge = Judge {
-            rules: self.files.layers().load()?,
+            rules: super::load(self.files.layers(), out)?,
             device: self.device.device(),
             judged: Vec::new(),
             out,
@@ -97,7 +97,7 @@ impl Judge<'_> {
     fn take_lines(&mut self, text: &str) -> Result<()> {
         self.take(
             text::numbered_lines(text)
-                .map(|(_, line)| line)
+                .map(|(_, line)| line.trim_matches(' '))
                 .filter(|line| !line.trim().is_empty()),
         )
     }

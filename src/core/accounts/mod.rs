@@ -110,7 +110,7 @@ impl Account {
     pub fn obstacle(&self, today: i64, is_program: fn(&str) -> bool) -> Option<String> {
         let is_past = |day: Option<i64>| day.is_some_and(|day| day <= today);
         let why = if is_no_shell(&self.shell) || !is_program(&self.shell) {
-            format!("has no shell, but {}", printable(&self.shell))
+            format!("has no shell, only {}", printable(&self.shell))
         } else if is_past(self.expires) {
             "has expired".into()
         } else if is_past(self.password_expires) {

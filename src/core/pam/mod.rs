@@ -3,9 +3,11 @@
 mod control;
 pub mod edit;
 mod faults;
+mod finding;
 mod modules;
 mod policy;
 mod report;
+mod service_report;
 mod services;
 mod stack;
 mod syntax;
@@ -15,7 +17,9 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use report::{Answer, Class, Finding, Report, ServiceReport, Severity};
+pub use finding::{Class, Finding, Severity};
+pub use report::Report;
+pub use service_report::{Answer, ServiceReport};
 pub use stack::Handler;
 pub use syntax::Kind;
 

@@ -4,6 +4,7 @@ use super::control::{AUTH_ERR, Code, IGNORE, MODULE_UNKNOWN, PERM_DENIED, SUCCES
 use super::stack::Handler;
 use super::syntax::Kind::{self, Account, Auth, Password, Session};
 use super::{Setup, policy};
+use crate::core::accounts;
 use crate::core::text::is_among;
 
 /// The uids of ordinary users.
@@ -15,6 +16,7 @@ const FIXED: &[(&str, &[Kind], &[Code])] = &[
     ("permit", &Kind::ALL, &[SUCCESS]),
     ("deny", &[Auth, Account], &[AUTH_ERR]),
     ("deny", &[Session], &["session_err"]),
+    ("deny", &[Password], &["authtok_err"]),
     ("warn", &Kind::ALL, &[IGNORE]),
     ("shells localuser securetty", &[Auth, Account], &[SUCCESS]),
     ("unix", &[Account], &[SUCCESS]),
@@ -47,6 +49,10 @@ const PARTS: &[(&str, &[Kind])] = &[
 
 /// They check the password too, against somewhere else.
 const DIRECTORIES: &str = "ldap krb5 winbind userdb radius_auth tacplus mysql extrausers";
+
+/// In a session, these only set things up.
+const SETTING_UP: &str = "limits mkhomedir oddjob_mkhomedir motd namespace systemd systemd_home tty_audit umask xauth keyinit mail selinux timestamp loginuid env lastlog lastlog2 unix sss echo \
+    localuser console gnome_keyring kwallet5 ecryptfs apparmor";
 
 pub fn lacks(module: &str, kind: Kind) -> bool {
     PARTS
@@ -85,6 +91,19 @@ pub struct Visitor<'s> {
     /// In every group that a line names, or else in none.
     pub is_member: bool,
     pub is_locked: bool,
+    /// Someone in particular, in place of an ordinary user.
+    pub account: Option<&'s accounts::Account>,
+}
+
+impl Visitor<'_> {
+    /// `groups` has colons between.
+    fn is_in(&self, groups: &str) -> bool {
+        self.account.map_or(self.is_member, |account| {
+            groups
+                .split(':')
+                .any(|group| account.groups.iter().any(|own| own == group))
+        })
+    }
 }
 
 /// What modules leave for later ones.
@@ -155,18 +174,30 @@ pub fn call(
         } else {
             AUTH_ERR
         }],
-        ("usertype", _) => vec![if entry.has("isregular") {
-            SUCCESS
-        } else if entry.has("issystem") {
-            AUTH_ERR
-        } else {
-            SERVICE_ERR
-        }],
+        ("usertype", _) if !entry.has("isregular") && !entry.has("issystem") => vec![SERVICE_ERR],
+        ("usertype", _)
+            if entry.has("issystem")
+                == visitor
+                    .account
+                    .is_some_and(|account| i64::from(account.uid) < UIDS[0]) =>
+        {
+            vec![SUCCESS]
+        }
+        ("usertype", _) => vec![AUTH_ERR],
         ("succeed_if", _) => succeed_if(handler, visitor),
         ("wheel", _) if entry.has("root_only") => vec![IGNORE],
         // It goes by who runs the service, and not by who logs in.
         ("wheel", _) if visitor.is_run_by_root => anything(),
-        ("wheel", _) if visitor.is_member == entry.has("deny") => vec![PERM_DENIED],
+        ("wheel", _)
+            if visitor.is_in(
+                entry
+                    .arguments()
+                    .find_map(|word| word.strip_prefix("group="))
+                    .unwrap_or("wheel:root"),
+            ) == entry.has("deny") =>
+        {
+            vec![PERM_DENIED]
+        }
         ("wheel", _) => vec![if entry.has("trust") { SUCCESS } else { IGNORE }],
         ("access", _)
             if !has_rules("access.conf")
@@ -179,13 +210,15 @@ pub fn call(
         }
         ("time", _) if !has_rules("time.conf") => vec![SUCCESS],
         ("sepermit", _) if !has_rules("sepermit.conf") => vec![IGNORE],
-        // Nearly all that a session's modules do is setting up.
-        (_, Session | Password) => vec![SUCCESS],
+        (_, Session) if is_among(module, SETTING_UP) || is_among(module, DIRECTORIES) => {
+            vec![SUCCESS]
+        }
+        (_, Password) => vec![SUCCESS],
         (_, Auth) if is_among(module, DIRECTORIES) && !visitor.knows_password => {
             return each(&anything()[1..], prompted);
         }
         (_, Auth) => return [each(&anything(), memory), each(&anything(), prompted)].concat(),
-        (_, Account) => anything(),
+        (_, Account | Session) => anything(),
     };
     each(&codes, memory)
 }
@@ -262,11 +295,16 @@ fn holds(field: &str, test: &str, value: &str, visitor: Visitor) -> Option<bool>
     let is_listed = |own: &str| value.split(':').any(|listed| listed == own);
     match (field, test) {
         ("user" | "login", "ingroup" | "notingroup") => {
-            Some(visitor.is_member == (test == "ingroup"))
+            Some(visitor.is_in(value) == (test == "ingroup"))
         }
-        ("user" | "login", "=" | "in" | "!=" | "notin") => {
-            Some((visitor.is_member && value != "root") == is_among(test, "= in"))
-        }
+        ("user" | "login", "=" | "in" | "!=" | "notin") => Some(
+            visitor
+                .account
+                .map_or(visitor.is_member && value != "root", |account| {
+                    is_listed(&account.name)
+                })
+                == is_among(test, "= in"),
+        ),
         ("service", "=" | "in" | "!=" | "notin") => {
             Some(is_listed(visitor.service) == is_among(test, "= in"))
         }
@@ -287,9 +325,11 @@ fn holds(field: &str, test: &str, value: &str, visitor: Visitor) -> Option<bool>
                 "ne" | "!=" => Some(uid != limit),
                 _ => None,
             };
-            let lowest = of(UIDS[0])?;
-            (of(UIDS[1])? == lowest && of(limit.clamp(UIDS[0], UIDS[1]))? == lowest)
-                .then_some(lowest)
+            let [first, last] = visitor
+                .account
+                .map_or(UIDS, |account| [account.uid.into(); 2]);
+            let lowest = of(first)?;
+            (of(last)? == lowest && of(limit.clamp(first, last))? == lowest).then_some(lowest)
         }
         _ => None,
     }

@@ -55,6 +55,8 @@ pub struct Service {
     pub path: PathBuf,
 }
 
+type Found = (Rc<Path>, Rc<File>);
+
 pub struct Loader<'s> {
     setup: &'s Setup<'s>,
     files: HashMap<PathBuf, Option<Rc<File>>>,
@@ -120,7 +122,7 @@ impl<'s> Loader<'s> {
         Ok(Some(std::mem::take(&mut self.service)))
     }
 
-    fn find(&mut self, name: &str) -> Result<Option<(Rc<Path>, Rc<File>)>, Problem> {
+    fn find(&mut self, name: &str) -> Result<Option<Found>, Problem> {
         // So that a copy of the folder is checked against itself.
         let name = Path::new(name)
             .strip_prefix(FOLDER)

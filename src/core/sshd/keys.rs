@@ -21,6 +21,10 @@ fn split(text: &str, separator: fn(char) -> bool) -> impl Iterator<Item = &str> 
     text.split(is_between).filter(|part| !part.is_empty())
 }
 
+pub fn signs_with(kind: &str, algorithm: &str) -> bool {
+    algorithm == kind || kind == "ssh-rsa" && is_among(algorithm, "rsa-sha2-256 rsa-sha2-512")
+}
+
 /// The key itself, and whether it works: `None` if that can't be told.
 pub fn judge<'l>(
     line: &'l str,
@@ -48,9 +52,6 @@ pub fn judge<'l>(
         .first()
         .filter(|name| **name == kind.as_bytes() && fields.len() > 1)?;
 
-    let is_signed_with = |algorithm: &str| {
-        algorithm == kind || kind == "ssh-rsa" && is_among(algorithm, "rsa-sha2-256 rsa-sha2-512")
-    };
     let accepted = config
         .get("pubkeyacceptedalgorithms")
         .or(config.get("pubkeyacceptedkeytypes"));
@@ -63,7 +64,9 @@ pub fn judge<'l>(
             modulus.iter().skip_while(|byte| **byte == 0).count() * 8 < fewest_bits
         });
     let mut answers = vec![Some(
-        !is_too_short && accepted.is_none_or(|list| list.split(',').any(is_signed_with)),
+        !is_too_short
+            && accepted
+                .is_none_or(|list| list.split(',').any(|algorithm| signs_with(kind, algorithm))),
     )];
     answers.extend(
         options

@@ -57,6 +57,20 @@ pub fn key_files(config: &Effective, account: &Account) -> Vec<PathBuf> {
         .collect()
 }
 
+/// `public_keys` are the host's; one that can't be read is empty.
+pub fn can_prove_itself(config: &Effective, public_keys: &[String]) -> bool {
+    let kinds: Vec<_> = public_keys
+        .iter()
+        .filter_map(|key| key.split_whitespace().next())
+        .collect();
+    let is_possible = |algorithm: &str| kinds.iter().any(|kind| keys::signs_with(kind, algorithm));
+    kinds.is_empty()
+        || config.get("hostcertificate").is_some()
+        || config
+            .get("hostkeyalgorithms")
+            .is_none_or(|list| list.split(',').any(is_possible))
+}
+
 impl Visit<'_> {
     /// `keys` is the text of the key files that sshd would trust.
     pub fn access(&self, keys: &str) -> Access {

@@ -92,9 +92,7 @@ impl Kind for AccountStep {
     fn describe(&self, view: &View) -> Description {
         Description {
             summary: format!("set {} to {}", self.target(), self.shown(&self.to)),
-            command: view
-                .host
-                .command(&self.field.command(&self.user, &self.to).map(String::from)),
+            command: view.host.command(self.field.command(&self.user, &self.to)),
             target: self.target(),
             before: self.from.as_ref().map(|from| self.shown(from)),
             after: Some(self.shown(&self.to)),

@@ -27,6 +27,9 @@ pub fn named(name: &str, view: &View) -> Result<Option<Account>, Problem> {
     })
 }
 
+/// In days since 1970. The usual greatest age of 99999 leads past it.
+const FAR_OFF: i64 = 99_999;
+
 struct Side<'s, 'h> {
     view: &'s View<'h>,
     sudoers: Sudoers,
@@ -76,7 +79,9 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
     {
         return Ok(());
     }
-    let mut block = |message| safety.block(BlockerCode::LOCKOUT, message, IF_MEANT);
+    let block =
+        |message, safety: &mut Safety| safety.block(BlockerCode::LOCKOUT, message, IF_MEANT);
+    let shells = change.after.text_or_empty(Path::new("/etc/shells"))?;
     for admin in change.admins {
         let Some(was) = named(&admin.name, old.view)?.filter(|was| obstacle(was).is_none()) else {
             continue;
@@ -92,21 +97,48 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
             {
                 Some(format!("{name} has a day of expiry"))
             }
+            Some(is)
+                if matches!(is.password, Password::Locked | Password::Impossible)
+                    && is.password_expires.is_some_and(|day| {
+                        day < was.password_expires.unwrap_or(FAR_OFF).min(FAR_OFF)
+                    }) =>
+            {
+                Some(format!(
+                    "{name}'s password will expire, and with none to give, {name} can't set a new one"
+                ))
+            }
             Some(is) if is.uid != 0 && old.may_sudo(&was) && !new.may_sudo(is) => {
                 Some(format!("{name} can no longer use sudo"))
             }
             Some(_) => None,
         };
-        why.into_iter()
-            .for_each(|why| block(format!("this would lock you out: afterwards, {why}")));
+        if let Some(why) = why {
+            block(
+                format!("this would lock you out: afterwards, {why}"),
+                safety,
+            );
+        } else if let Some(is) = is.filter(|is| {
+            is.shell != was.shell && !shells.lines().any(|listed| listed.trim() == is.shell)
+        }) {
+            change.doubt(
+                format!(
+                    "this might lock you out: {} is not in /etc/shells",
+                    printable(&is.shell)
+                ),
+                safety,
+            );
+        }
     }
     let (had, has) = (old.keyholders()?, new.keyholders()?);
     let is_lasting = |all: &[Account]| all.iter().any(|account| account.expires.is_none());
     if !had.is_empty() && has.is_empty() || is_lasting(&had) && !is_lasting(&has) {
-        block(format!(
-            "this would leave no lasting account that can log in and become root; now there is {}",
-            text::list(had.iter().map(|account| printable(&account.name)))
-        ));
+        block(
+            format!(
+                "this would leave no lasting account that can log in and become root; now there is {}",
+                text::list(had.iter().map(|account| printable(&account.name)))
+            ),
+            safety,
+        );
     }
     Ok(())
 }

@@ -27,6 +27,8 @@ struct Change<'c, 'h> {
     /// The host before the whole plan, and after this step.
     before: &'c View<'h>,
     after: &'c View<'h>,
+    /// And after the whole plan.
+    last: &'c View<'h>,
     step: &'c Step,
     files: Vec<PathBuf>,
     admins: &'c [Admin],
@@ -93,6 +95,7 @@ pub fn check_logins<'h>(
             Change {
                 before,
                 after,
+                last: &stages[stages.len() - 1].1,
                 step,
                 files,
                 admins: &admins,

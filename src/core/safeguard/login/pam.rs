@@ -2,18 +2,24 @@
 
 use indexmap::IndexMap;
 
-use super::{Change, IF_MEANT, Watched};
+use super::{Change, IF_MEANT, Watched, accounts};
+use crate::core::accounts::Account;
+use crate::core::host::accounts::from_directory;
 use crate::core::host::files::has_pam_module;
-use crate::core::pam::{Answer, Class, Finding, Report, ServiceReport, Setup, Severity};
+use crate::core::pam::{Answer, Class, Finding, Kind, Report, ServiceReport, Setup, Severity};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
-use crate::core::text::{self, printable, quoted};
+use crate::core::text::{self, is_among, printable, quoted};
 
 #[derive(PartialEq, Eq, Hash)]
 enum Harm {
     Denied,
     Bypassed,
     NoSession,
+    NoNewPassword,
+    /// For the account of this name.
+    DeniedTo(String),
+    BypassedBy(String),
     /// Because of these lines.
     InDoubt(String),
     StillInDoubt(String),
@@ -40,6 +46,8 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         Report::of(&is, &names)?.services,
     );
 
+    // A state on the way can lock people out, but is not worth a warning.
+    let lasting = Report::of(&Setup::usual(change.last, has_pam_module), &[])?;
     let is_known = |finding: &Finding| {
         old.findings.iter().any(|known| {
             (known.code, &known.file, &known.message)
@@ -50,7 +58,10 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         let message = format!("{}: {}", finding.place(), finding.message);
         match (finding.severity, finding.class) {
             (_, Class::Lockout | Class::Bypass) => {}
-            (Severity::Warning, _) => safety.warnings.push(message),
+            (Severity::Warning, _) if lasting.findings.contains(finding) => {
+                safety.warnings.push(message)
+            }
+            (Severity::Warning, _) => {}
             (_, Class::Syntax) => safety.block(
                 BlockerCode::SYNTAX,
                 message,
@@ -63,9 +74,43 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
             ),
         }
     }
+    // Without root, /etc/shadow can't be read, and NSS tells enough.
+    let find =
+        |name: &str| accounts::named(name, change.after).unwrap_or_else(|_| from_directory(name));
+    let (admins, root): (Vec<_>, _) = (
+        change
+            .admins
+            .iter()
+            .filter_map(|admin| find(&admin.name))
+            .collect(),
+        find("root"),
+    );
     let mut harms = IndexMap::<_, Vec<_>>::new();
     for (old, new) in old_services.iter().zip(&new_services) {
-        harms_to(old, new, &is)
+        let sides = Sides {
+            old,
+            new,
+            was: &was,
+            is: &is,
+        };
+        let mut found = sides.harms_to_anyone();
+        if !found
+            .iter()
+            .any(|harm| matches!(harm, Harm::Denied | Harm::NoSession | Harm::Bypassed))
+        {
+            found.extend(
+                admins
+                    .iter()
+                    .filter(|admin| sides.shuts_out(admin))
+                    .map(|admin| Harm::DeniedTo(admin.name.clone())),
+            );
+            found.extend(
+                root.iter()
+                    .filter(|root| sides.opens_to(root))
+                    .map(|root| Harm::BypassedBy(root.name.clone())),
+            );
+        }
+        found
             .into_iter()
             .for_each(|harm| harms.entry(harm).or_default().push(new));
         warn_of_moved_jumps(old, new, safety);
@@ -76,45 +121,91 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
     Ok(())
 }
 
-fn harms_to(old: &ServiceReport, new: &ServiceReport, setup: &Setup) -> Vec<Harm> {
-    let is_new = |code| {
-        new.findings.iter().any(|finding| finding.code == code)
-            && !old.findings.iter().any(|finding| finding.code == code)
-    };
-    let (right, wrong) = (
-        (old.right_password, new.right_password),
-        (old.wrong_password, new.wrong_password),
-    );
-    let matters = old.takes_a_password || new.takes_a_password;
-    let doubts = || text::list(new.doubts(setup));
-    let is_denied = matters && right.1 == Answer::Deny && right.0 != Answer::Deny
-        || is_new("right_password_denied");
-    let harms = [
-        is_denied.then_some(Harm::Denied),
-        ((matters || old.name == "other") && wrong.1 == Answer::Allow && wrong.0 != Answer::Allow)
+/// One service, before and after.
+struct Sides<'s> {
+    old: &'s ServiceReport,
+    new: &'s ServiceReport,
+    was: &'s Setup<'s>,
+    is: &'s Setup<'s>,
+}
+
+const BY_PASSWORD: &[Kind] = &[Kind::Auth, Kind::Account];
+const BY_KEY: &[Kind] = &[Kind::Account, Kind::Session];
+
+fn becomes(answer: Answer, (before, after): (Answer, Answer)) -> bool {
+    after == answer && before != answer
+}
+
+impl Sides<'_> {
+    fn answers(
+        &self,
+        kinds: &[Kind],
+        account: Option<&Account>,
+        knows_password: bool,
+    ) -> (Answer, Answer) {
+        (
+            self.old.passes(kinds, account, knows_password, self.was),
+            self.new.passes(kinds, account, knows_password, self.is),
+        )
+    }
+
+    fn harms_to_anyone(&self) -> Vec<Harm> {
+        let Self { old, new, .. } = self;
+        let is_new = |code| {
+            new.findings.iter().any(|finding| finding.code == code)
+                && !old.findings.iter().any(|finding| finding.code == code)
+        };
+        let (right, wrong) = (
+            (old.right_password, new.right_password),
+            (old.wrong_password, new.wrong_password),
+        );
+        let by_key = new.is_a_way_in().then(|| self.answers(BY_KEY, None, true));
+        let matters = old.takes_a_password || new.takes_a_password;
+        let is_denied = matters && becomes(Answer::Deny, right) || is_new("right_password_denied");
+        let (doubts, old_doubts) = (new.doubts(self.is), old.doubts(self.was));
+        let is_unsure = |(_, after): (Answer, Answer)| after == Answer::Unknown;
+        let was_safe = right == (Answer::Allow, Answer::Unknown)
+            || wrong == (Answer::Deny, Answer::Unknown)
+            || by_key == Some((Answer::Allow, Answer::Unknown));
+        let doubt = match was_safe || doubts.iter().any(|line| !old_doubts.contains(line)) {
+            true => Harm::InDoubt(text::list(doubts)),
+            false => Harm::StillInDoubt(text::list(doubts)),
+        };
+        let harms = [
+            is_denied.then_some(Harm::Denied),
+            ((matters || old.name == "other") && becomes(Answer::Allow, wrong)
+                || is_new("members_skip_password"))
             .then_some(Harm::Bypassed),
-        (!is_denied
-            && new.is_a_way_in()
-            && new.without_auth == Answer::Deny
-            && old.without_auth != Answer::Deny)
-            .then_some(Harm::NoSession),
-        (matters
-            && (right == (Answer::Allow, Answer::Unknown)
-                || wrong == (Answer::Deny, Answer::Unknown)))
-            .then(|| Harm::InDoubt(doubts())),
-        (matters && [right, wrong].contains(&(Answer::Unknown, Answer::Unknown))).then(|| {
-            if new
-                .doubts(setup)
-                .iter()
-                .all(|line| old.doubts(setup).contains(line))
-            {
-                Harm::StillInDoubt(doubts())
+            (!is_denied && by_key.is_some_and(|answers| becomes(Answer::Deny, answers)))
+                .then_some(Harm::NoSession),
+            (new.name == "passwd"
+                && becomes(Answer::Deny, self.answers(&[Kind::Password], None, true)))
+            .then_some(Harm::NoNewPassword),
+            (matters && (is_unsure(right) || is_unsure(wrong) || by_key.is_some_and(is_unsure)))
+                .then_some(doubt),
+        ];
+        harms.into_iter().flatten().collect()
+    }
+
+    fn shuts_out(&self, admin: &Account) -> bool {
+        let is_needed = is_among(
+            &self.new.name,
+            if admin.uid == 0 {
+                "sshd login"
             } else {
-                Harm::InDoubt(doubts())
-            }
-        }),
-    ];
-    harms.into_iter().flatten().collect()
+                "sshd login sudo sudo-i"
+            },
+        );
+        is_needed
+            && [BY_PASSWORD, BY_KEY]
+                .iter()
+                .any(|kinds| becomes(Answer::Deny, self.answers(kinds, Some(admin), true)))
+    }
+
+    fn opens_to(&self, root: &Account) -> bool {
+        self.new.is_a_way_in()
+            && becomes(Answer::Allow, self.answers(BY_PASSWORD, Some(root), false))
+    }
 }
 
 fn report(harm: &Harm, services: &[&ServiceReport], change: &Change, safety: &mut Safety) {
@@ -142,6 +233,21 @@ fn report(harm: &Harm, services: &[&ServiceReport], change: &Change, safety: &mu
                 cause(Class::Lockout)
             ),
             IF_MEANT,
+        ),
+        Harm::NoNewPassword => safety.block(
+            BlockerCode::LOCKOUT,
+            "no password could be changed, so an expired one would lock its owner out",
+            "correct the password lines, or use --force=lockout",
+        ),
+        Harm::DeniedTo(admin) => safety.block(
+            BlockerCode::LOCKOUT,
+            format!("you ({}) would be turned away by {names}", printable(admin)),
+            IF_MEANT,
+        ),
+        Harm::BypassedBy(user) => safety.block(
+            BlockerCode::PASSWORD_BYPASS,
+            format!("a wrong password would be allowed for {user} in {names}"),
+            "if that is meant, use --force=password_bypass",
         ),
         Harm::NoSession => safety.block(
             BlockerCode::LOCKOUT,

@@ -156,6 +156,17 @@ impl Side<'_, '_> {
             return Ok((Access::Shut("there is no such account".into()), Vec::new()));
         };
         let files = login::key_files(config, &account);
+        let public_halves = config.all("hostkey").iter().map(|path| {
+            self.view
+                .text_or_empty(format!("{path}.pub").as_ref())
+                .unwrap_or_default()
+        });
+        if !login::can_prove_itself(config, &public_halves.collect::<Vec<_>>()) {
+            return Ok((
+                Access::Shut("sshd has no host key for any of HostKeyAlgorithms".into()),
+                files,
+            ));
+        }
         let is_strict = config.get("strictmodes") == Some("yes");
         let trusted = files
             .iter()
