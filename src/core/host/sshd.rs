@@ -133,7 +133,9 @@ impl Server {
         if running.is_none() && self.running_in.as_deref() != Some(host.boot_id()) {
             return Ok(());
         }
-        let wanted = Effective::parse(&sshd.output(self.words(|_| true).chain(["-T".into()]))?);
+        let test = || sshd.output(self.words(|_| true).chain(["-T".into()]));
+        // Once it has died, systemd has removed a folder that the test needs.
+        let tested = running.as_ref().map(|_| test()).transpose()?;
         let old = running
             .as_ref()
             .and_then(|process| process.sockets().ok())
@@ -154,6 +156,7 @@ impl Server {
             }
             (None, None) => drop(sshd.output(self.words(|_| true))?),
         }
+        let wanted = Effective::parse(&tested.map_or_else(test, Ok)?);
         let ports: Vec<_> = wanted
             .all("listenaddress")
             .iter()

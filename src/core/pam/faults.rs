@@ -97,11 +97,10 @@ fn of_module(path: &Path, entry: &Entry, module: &str, setup: &Setup) -> Option<
         ),
         true => return None,
     };
-    // A host whose passwords can't be changed can still be logged in to.
     let is_fatal = matches!(
         Control::parse(entry.word(1)?)?.on(MODULE_UNKNOWN),
         Action::Bad | Action::Die
-    ) && !modules::checks_quality(entry.module());
+    ) && !modules::is_packaged_apart(entry.module());
     let severity = if is_fatal {
         Severity::Critical
     } else {

@@ -64,6 +64,16 @@ pub fn authenticates(module: &str) -> bool {
     is_among(module, "unix sss systemd_home") || is_among(module, DIRECTORIES)
 }
 
+/// Named in stock files, but packaged apart. If its absence matters, the walk shows that.
+pub fn is_packaged_apart(module: &str) -> bool {
+    checks_quality(module)
+        || is_among(module, DIRECTORIES)
+        || is_among(
+            module,
+            "sss systemd systemd_home fprintd pkcs11 console oddjob_mkhomedir lastlog2",
+        )
+}
+
 pub fn checks_quality(module: &str) -> bool {
     is_among(module, "pwquality cracklib")
 }

@@ -164,6 +164,22 @@ fn red_hats_layout_raises_no_alarm() {
 }
 
 #[test]
+fn a_missing_sssd_is_critical_only_where_a_local_user_meets_it() {
+    for (control, is_critical) in [("sufficient", false), ("required", true)] {
+        let login = format!(
+            "{DEBIAN}account {control} pam_localuser.so\naccount [default=bad user_unknown=ignore] pam_sss.so"
+        );
+        let files = vec![("/etc/pam.d/login", login.as_str())];
+        let found =
+            Report::of(&Setup::usual(&files, |module| module != "pam_sss.so"), &[]).unwrap();
+        assert_eq!(
+            found.findings[0].severity == Severity::Critical,
+            is_critical
+        );
+    }
+}
+
+#[test]
 fn an_unfamiliar_module_leaves_in_doubt_only_what_it_can_decide() {
     let answers =
         |line: &str| report(&[("/etc/pam.d/login", &format!("{line}\n{DEBIAN}"))]).worst_case();
