@@ -1,4 +1,4 @@
-//! The routers that can't be had for tests, played from scripts that follow their manuals.
+//! The routers that can't be had for tests, played from scripts. No real one produced these.
 
 #[allow(dead_code, reason = "the system tests use the rest")]
 #[path = "support/ran.rs"]
