@@ -3,8 +3,9 @@
 use super::finding::{CONTAINER_ESCAPE, Findings, UNPINNED};
 use super::launch::Launch;
 use super::wiring::Word;
-use super::words::{Options, after, is_among};
+use super::words::{Options, after};
 use super::{inline, is_sha256, packages, shown};
+use crate::core::text::is_among;
 
 const DAEMON_OPTIONS: &str =
     "-H --host -c --context --config -l --log-level --connection --url --root --namespace -n";

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pattern;
-use super::words::is_among;
+use crate::core::text::is_among;
 
 /// The forms that issuers give their tokens.
 static ISSUED: LazyLock<Regex> = pattern!(

@@ -2,7 +2,8 @@
 
 use super::finding::{Findings, INLINE_CODE, OBFUSCATED_EXEC, SHELL_EXEC};
 use super::wiring::Word;
-use super::words::{Options, is_among, program};
+use super::words::{Options, program};
+use crate::core::text::is_among;
 
 const SHELLS: &str = "sh bash rbash dash ash zsh ksh mksh csh tcsh fish nu xonsh elvish";
 

@@ -2,8 +2,9 @@
 
 use super::finding::{FETCH_EXEC, Findings, SHELL_EXEC};
 use super::wiring::Word;
-use super::words::{Options, after, is_among, program, split};
+use super::words::{Options, after, program, split};
 use super::{container, inline, packages};
+use crate::core::text::is_among;
 
 const DOWNLOADERS: &str =
     "curl wget eval aria2c iwr irm invoke-webrequest invoke-restmethod iex invoke-expression";

@@ -6,8 +6,9 @@ use regex::Regex;
 
 use super::finding::{Findings, UNPINNED};
 use super::wiring::Word;
-use super::words::{Options, after, is_among};
+use super::words::{Options, after};
 use super::{pattern, shown};
+use crate::core::text::is_among;
 
 const NODE_VALUED: &str = "-p --package -c --call --registry --cache --prefix -w --workspace --node-options --userconfig --loglevel --shell --dir -C";
 const PYTHON_VALUED: &str = "--from --spec --with -w --with-editable --with-requirements -p --python --index --default-index -i --index-url --extra-index-url \

@@ -9,8 +9,8 @@ use super::finding::{
 };
 use super::pattern;
 use super::wiring::Word;
-use super::words::is_among;
 use crate::core::text;
+use crate::core::text::is_among;
 
 const RUNS_CODE: &str = r"(?:[\w./\\-]*[/\\])?(?:(?:ba|da|a|z|k|c|tc|fi)?sh|python[\d.]*|node|deno|bun|perl|ruby|php|lua|pwsh|powershell|cmd|iex|invoke-expression|\$\{?SHELL\}?)(?:\.exe)?";
 const WRAPPED: &str = r"(?:(?:[\w./-]*/)?(?:sudo|doas|env|busybox|xargs|nohup|exec|command|timeout|nice)\s+(?:(?:-u\s+\S+|-\S+|\w+=\S*|\d\S*)\s+)*)*";

@@ -1,7 +1,7 @@
 //! Reading a command line: its program, its options, and what follows them.
 
 use super::wiring::Word;
-pub use crate::core::text::is_among;
+use crate::core::text::is_among;
 
 /// Without its folder, Windows' suffix or a version: `/usr/bin/Python3.12` is `python`.
 pub fn program(word: &Word) -> String {

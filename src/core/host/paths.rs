@@ -128,6 +128,10 @@ pub fn from_variable(name: &str) -> Option<PathBuf> {
         .map(Into::into)
 }
 
+pub fn temporary_file_failure(error: io::Error) -> Problem {
+    Problem::failed("failed", format!("can't write a temporary file: {error}"))
+}
+
 /// Says why a file couldn't be read or written.
 pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Problem {
     let message = format!("can't {verb} {}: {error}", text::shown_path(path));

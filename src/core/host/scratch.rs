@@ -70,8 +70,7 @@ impl Host {
         if self.is_behind_exec() {
             return Err(unavailable("the container is reached by docker exec"));
         }
-        let failed =
-            |error| Problem::failed("failed", format!("can't write a temporary file: {error}"));
+        let failed = super::paths::temporary_file_failure;
         let mut file = tempfile::NamedTempFile::new().map_err(failed)?;
         file.write_all(&text::encode(script)).map_err(failed)?;
         self.run_command(

@@ -211,8 +211,7 @@ fn rehearse(config: &Config, options: Vec<String>) -> Result<Effective, Problem>
         )
         .hint("use only * and ?, and only in the file's name"));
     }
-    let failed =
-        |error| Problem::failed("failed", format!("can't write a temporary file: {error}"));
+    let failed = super::paths::temporary_file_failure;
     let folder = tempfile::tempdir().map_err(failed)?;
     let copies = config.copies(folder.path());
     copies

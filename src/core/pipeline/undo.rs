@@ -152,13 +152,7 @@ impl Plan<'_> {
             }
         }
         self.littered
-            .extend(step.things().into_iter().filter_map(|thing| {
-                if let Thing::File(path) = thing {
-                    Some(path)
-                } else {
-                    None
-                }
-            }));
+            .extend(step.things().into_iter().filter_map(Thing::into_file));
         if step.can_be_half_done() {
             step.things()
         } else {

@@ -31,13 +31,7 @@ impl Kind for CommandStep {
             .iter()
             .map(|effect| effect.describe(view))
             .collect();
-        let all = |part: fn(&Description) -> Option<&str>| {
-            let parts: Vec<_> = effects
-                .iter()
-                .map(|effect| part(effect).unwrap_or("none"))
-                .collect();
-            (!parts.is_empty()).then(|| parts.join("; "))
-        };
+        let all = |part| Description::joined(&effects, part);
         let backups = self.effects.iter().filter_map(|effect| {
             if let Step::File(file) = effect {
                 file.backup_command()

@@ -134,6 +134,14 @@ impl Thing {
             || matches!(self, Self::Sysctl(key) if key.starts_with("net."))
     }
 
+    pub fn into_file(self) -> Option<PathBuf> {
+        if let Self::File(path) = self {
+            Some(path)
+        } else {
+            None
+        }
+    }
+
     /// The word by which the safeguards know it.
     pub fn subject(&self) -> &'static str {
         match self {
@@ -182,6 +190,14 @@ pub struct Description {
     pub target: String,
     pub before: Option<String>,
     pub after: Option<String>,
+}
+
+impl Description {
+    /// One part of each of several steps. `None` if there are no steps.
+    fn joined(all: &[Self], part: fn(&Self) -> Option<&str>) -> Option<String> {
+        let parts: Vec<_> = all.iter().map(|one| part(one).unwrap_or("none")).collect();
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
 }
 
 /// The kernel gives a rule a new id when it is put back; these lead from old ids to new.

@@ -40,13 +40,7 @@ impl Kind for ReloadStep {
     fn describe(&self, view: &View) -> Description {
         let Reader::Sshd(server) = &self.reader;
         let files: Vec<_> = self.files.iter().map(|file| file.describe(view)).collect();
-        let all = |part: fn(&Description) -> Option<&str>| {
-            files
-                .iter()
-                .map(|file| part(file).unwrap_or("none"))
-                .collect::<Vec<_>>()
-                .join("; ")
-        };
+        let all = |part| Description::joined(&files, part);
         Description {
             summary: text::list(
                 files
@@ -60,9 +54,9 @@ impl Kind for ReloadStep {
                 .chain([server.reload_command()])
                 .collect::<Vec<_>>()
                 .join(" && "),
-            target: all(|file| Some(&file.target)),
-            before: Some(all(|file| file.before.as_deref())),
-            after: Some(all(|file| file.after.as_deref())),
+            target: all(|file| Some(&file.target)).unwrap_or_default(),
+            before: all(|file| file.before.as_deref()),
+            after: all(|file| file.after.as_deref()),
         }
     }
 

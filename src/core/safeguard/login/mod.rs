@@ -36,7 +36,6 @@ struct Change<'c, 'h> {
 }
 
 /// Someone who has to be able to come back.
-#[derive(PartialEq)]
 struct Admin {
     name: String,
     /// `None` at a console.
@@ -80,13 +79,7 @@ pub fn check_logins<'h>(
         let files: Vec<_> = step
             .things()
             .into_iter()
-            .filter_map(|thing| {
-                if let Thing::File(path) = thing {
-                    Some(path)
-                } else {
-                    None
-                }
-            })
+            .filter_map(Thing::into_file)
             .collect();
         if files.is_empty() {
             continue;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::Change;
 use crate::core::accounts::sudoers::Sudoers;
+use crate::core::host::paths;
 use crate::core::host::program::Program;
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
@@ -19,9 +20,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         let Some(content) = change.after.text(path)? else {
             continue;
         };
-        let (shown, failed) = (text::shown_path(path), |error| {
-            Problem::failed("failed", format!("can't write a temporary file: {error}"))
-        });
+        let (shown, failed) = (text::shown_path(path), paths::temporary_file_failure);
         let mut copy = tempfile::NamedTempFile::new().map_err(failed)?;
         // Each included file has its own turn, and a relative one wouldn't be found from here.
         let is_include = |line: &str| {
