@@ -38,9 +38,14 @@ complete -c handrail -n "__fish_handrail_needs_command" -l json -d 'Print one JS
 complete -c handrail -n "__fish_handrail_needs_command" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_needs_command" -s V -l version -d 'Print version'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "firewall" -d 'List, trace and change firewall rules'
-complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Change kernel settings and services'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "harden" -d 'Change kernel settings, services, permissions and audit rules'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "pam" -d 'Check and change PAM without locking anyone out'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "access" -d 'Change SSH, password ageing and shells without locking yourself out'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "network" -d 'Set up a tunnel, fence a service in, or make certificates for mutual TLS'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "container" -d 'Confine containers, or let a user run them without root'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "compliance" -d 'Check how well this host is hardened, and write a plan that fixes the rest'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "apply" -d 'Make all the changes in a plan file, or none of them'
+complete -c handrail -n "__fish_handrail_needs_command" -f -a "schedule" -d 'Run `compliance check` or `continuity-audit` again and again, and keep its reports'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "backup" -d 'Make, check and restore backups of files'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "continuity-audit" -d 'Lift the bans that shut a lab\'s attack machine out altogether, and leave port bans'
 complete -c handrail -n "__fish_handrail_needs_command" -f -a "active-response" -d 'Stand in for Wazuh\'s firewall-drop, and never ban a whitelisted address'
@@ -248,20 +253,29 @@ complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_s
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand firewall; and __fish_seen_subcommand_from nft" -s h -l help -d 'Print help'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l force -d 'Go past safety blockers, or only those named' -r
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s n -l dry-run -d 'Show and record the plan, and change nothing'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s y -l yes -d 'Don\'t ask before changing'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l strict -d 'Treat a check that couldn\'t run as a blocker'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -l json -d 'Print one JSON object'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -s h -l help -d 'Print help'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -f -a "sysctl" -d 'Set kernel settings: all of them, or none'
-complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service" -f -a "service" -d 'Start, stop, enable, disable or mask a systemd unit'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "sysctl" -d 'Set kernel settings: all of them, or none'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "service" -d 'Start, stop, enable, disable or mask a systemd unit'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "permissions" -d 'Set a file\'s mode and owner, or tighten those of the account, SSH and cron files'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "umask" -d 'Set the umask that logins start with'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "coredump" -d 'Turn core dumps off: in limits, the kernel and systemd'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "banner" -d 'Set the notice at the console, in SSH and after a login'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "bootloader" -d 'Add and remove kernel parameters, from the next boot'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "systemd" -d 'Sandbox a service, and take that back if it doesn\'t stay up'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "cron" -d 'Let only some users use crontab and at'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "tmp" -d 'Mount /tmp and /dev/shm nodev, nosuid and noexec, now and at boot'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and not __fish_seen_subcommand_from sysctl service permissions umask coredump banner bootloader systemd cron tmp auditd" -f -a "auditd" -d 'List and change audit rules, live and at boot'
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from sysctl" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
@@ -287,6 +301,131 @@ complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from service" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l mode -d 'As chmod takes it: 640, or u=rwX,go-w' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l owner -d 'A user\'s name or number' -r -f -a "(__fish_complete_users)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l group -d 'A group\'s name or number' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -s R -l recursive -d 'Also all that is in the folder, except links and other mounts'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l baseline -d 'Take from the account, SSH and cron files whatever rights they shouldn\'t give'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from permissions" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from umask" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from coredump" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l text -d 'The notice' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l file -d 'Take it from this file' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from banner" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l add -d 'NAME or NAME=VALUE; it replaces another value of that name' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l remove -d 'NAME=VALUE, or NAME for each of its values' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from bootloader" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l level -d 'strict also makes every folder read-only, and filters system calls' -r -f -a "basic\t''
+strict\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l writable -d 'A folder that it may still write to' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from systemd" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l allow -d 'All who may; root always can' -r -f -a "(__fish_complete_users)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from cron" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from tmp" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -f -a "list" -d 'Show the rules, and which of them last past a boot'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -f -a "add" -d 'Add a rule'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -f -a "delete" -d 'Delete a rule, or all that have a key'
+complete -c handrail -n "__fish_handrail_using_subcommand harden; and __fish_seen_subcommand_from auditd" -f -a "baseline" -d 'Add rules for the CIS topics: time, identity, privilege, logins, files, mounts and modules'
 complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand pam; and not __fish_seen_subcommand_from check faillock pwquality edit" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
@@ -428,6 +567,238 @@ complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_see
 complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l strict -d 'Treat a check that couldn\'t run as a blocker'
 complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -l json -d 'Print one JSON object'
 complete -c handrail -n "__fish_handrail_using_subcommand access; and __fish_seen_subcommand_from shell" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -f -a "wireguard" -d 'Make or change a WireGuard interface, now and at boot'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -f -a "segment" -d 'Let only some sources reach a service\'s ports, those that Docker publishes too'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and not __fish_seen_subcommand_from wireguard segment mtls" -f -a "mtls" -d 'Make a CA, server and client certificates, and nginx\'s settings for them'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l address -d 'This host\'s address in the tunnel, with its network\'s length' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l port -d 'The UDP port to listen on [default: any]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l peer -d 'Add or change a peer: KEY,allow=NETWORK[,allow=…][,endpoint=HOST:PORT][,keepalive=SECONDS]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l remove-peer -d 'Remove the peer with this public key' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from wireguard" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l port -d 'As the outside sees it: 5432, or 53/udp' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l allow -d 'An address or network; this host itself always may' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l remove -d 'Take the segment away'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from segment" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l server -d 'Each name and address that clients reach the server by' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l client -d 'A certificate for each of these' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l days -d 'How long a new certificate lasts' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand network; and __fish_seen_subcommand_from mtls" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -f -a "seccomp" -d 'Write a seccomp profile that allows only some system calls'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -f -a "apparmor" -d 'Write an AppArmor profile for containers, and load it'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and not __fish_seen_subcommand_from seccomp apparmor rootless" -f -a "rootless" -d 'Give a user subordinate ids, user namespaces and lingering'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l allow -d 'System calls to allow' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l allow-from -d 'A file that lists more' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l with-startup -d 'Also allow those that it takes to start a container\'s first program'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from seccomp" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l deny -d 'A file or folder in the container that can\'t be used at all' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l read-only -d 'One that can\'t be changed' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l rule -d 'One more rule, in AppArmor\'s words' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from apparmor" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand container; and __fish_seen_subcommand_from rootless" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and not __fish_seen_subcommand_from check" -f -a "check" -d 'Check the kernel, SSH, PAM, accounts, permissions, mounts, firewall and audit rules'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l framework -d 'Whose control numbers and thresholds to use' -r -f -a "baseline\t''
+pci-dss-v4\t''
+hipaa\t''
+soc2\t''
+iso27001\t''
+gdpr\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l plan -d 'Write the fixes to this file, for `handrail apply`' -r -F
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand compliance; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand apply" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -f -a "create" -d 'Create a schedule, or replace the one of that name'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -f -a "remove" -d 'Remove a schedule, and leave its reports'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -f -a "list" -d 'Show the schedules, each with its newest report'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and not __fish_seen_subcommand_from create remove list run" -f -a "run" -d 'Run one now, as its timer does'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l every -d 'How often' -r -f -a "hourly\t''
+daily\t''
+weekly\t''
+monthly\t''"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l keep -d 'How many reports to keep' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l cron -d 'Use cron, although systemd runs here'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from create" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from remove" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l force -d 'Go past safety blockers, or only those named' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l on -d 'Where to work: local, netns:NAME or docker:NAME [default: local]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l session -d 'The session to work in [default: the shell that ran handrail]' -r
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l state-dir -d 'Where the journal is kept [default for root: /var/lib/handrail]' -r -f -a "(__fish_complete_directories)"
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -s n -l dry-run -d 'Show and record the plan, and change nothing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l no-dry-run -d 'Go live although the environment or the config asks for a dry run'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -s y -l yes -d 'Don\'t ask before changing'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l strict -d 'Treat a check that couldn\'t run as a blocker'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -l json -d 'Print one JSON object'
+complete -c handrail -n "__fish_handrail_using_subcommand schedule; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help'
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l force -d 'Go past safety blockers, or only those named' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l revert-after -d 'Undo the change after this long, unless `handrail keep` is run in time' -r
 complete -c handrail -n "__fish_handrail_using_subcommand backup; and not __fish_seen_subcommand_from create list restore verify diff prune" -l protect -d 'One more connection that must keep working: a client, and a port on this host' -r

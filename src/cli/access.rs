@@ -1,15 +1,12 @@
 //! `handrail access`
 
-use anyhow::Result;
 use chrono::NaiveDate;
 use clap::{ArgGroup, Args, Subcommand, ValueHint};
 
-use super::change;
-use super::global::Global;
-use super::output::Output;
+use super::request::Request;
 use crate::core::accounts::Field;
 use crate::core::ops::access::{self, HASH_METHODS};
-use crate::core::problem::{Exit, Problem};
+use crate::core::problem::Problem;
 use crate::core::sshd::Setting;
 use crate::core::text::quoted;
 
@@ -114,14 +111,12 @@ fn date(text: &str) -> Result<Days, Problem> {
 }
 
 impl Access {
-    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+    pub fn request(self) -> Request {
         match self.action {
             Action::Ssh { baseline, settings } => {
-                change::run(&access::Ssh { baseline, settings }, global, out)
+                Request::change(access::Ssh { baseline, settings })
             }
-            Action::Shell { user, shell } => {
-                change::run(&access::Shell { user, shell }, global, out)
-            }
+            Action::Shell { user, shell } => Request::change(access::Shell { user, shell }),
             Action::PasswordPolicy(policy) => {
                 let given = [
                     (Field::MinDays, policy.min_days),
@@ -134,15 +129,11 @@ impl Access {
                     .into_iter()
                     .filter_map(|(field, days)| Some((field, days?.0)))
                     .collect();
-                change::run(
-                    &access::PasswordPolicy {
-                        user: policy.user,
-                        ageing,
-                        hash_method: policy.hash_method,
-                    },
-                    global,
-                    out,
-                )
+                Request::change(access::PasswordPolicy {
+                    user: policy.user,
+                    ageing,
+                    hash_method: policy.hash_method,
+                })
             }
         }
     }

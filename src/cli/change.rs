@@ -5,9 +5,9 @@ use console::Color;
 
 use super::global::Global;
 use super::output::{Output, time_ahead};
-use super::{json, prompt};
+use super::{json, progress, prompt};
 use crate::core::pipeline::recovery::Recover;
-use crate::core::pipeline::{Operator, Pipeline, Planner};
+use crate::core::pipeline::{Operator, Pipeline, Planner, line_name};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::Safety;
 use crate::core::store::{Operation, Outcome, Status, StepRecord};
@@ -53,6 +53,7 @@ pub struct Terminal<'o> {
     handrail: String,
     /// The commands that the user was last shown.
     previewed: Option<Vec<String>>,
+    progress: progress::Steps,
 }
 
 impl Operator for Terminal<'_> {
@@ -74,6 +75,10 @@ impl Operator for Terminal<'_> {
     fn tell(&mut self, message: &str) {
         self.out.warning(message);
     }
+
+    fn progress(&mut self, done: usize, total: usize, next: &str) {
+        self.progress.show(done, total, next);
+    }
 }
 
 impl<'o> Terminal<'o> {
@@ -82,6 +87,7 @@ impl<'o> Terminal<'o> {
             out,
             handrail: pipeline.state.command(),
             previewed: None,
+            progress: Default::default(),
         }
     }
 
@@ -126,7 +132,7 @@ impl<'o> Terminal<'o> {
                 if attempt
                     .steps
                     .iter()
-                    .any(|step| step.outcome == Outcome::Undone) =>
+                    .any(|step| matches!(step.outcome, Outcome::Undone | Outcome::Failed)) =>
             {
                 out.say("\nWhat had been done was undone: nothing has changed.");
             }
@@ -210,21 +216,36 @@ fn plan_text(heading: &str, operation: &Operation) -> String {
         return String::new();
     }
     let commands = steps
-        .iter()
-        .map(|step| format!("\n  {}", step.description.command));
+        .chunk_by(|one, next| one.line == next.line)
+        .flat_map(|of_line| {
+            let heading = of_line[0]
+                .line
+                .map(|line| format!("\n  # {}", line_name(line)));
+            heading.into_iter().chain(
+                of_line
+                    .iter()
+                    .map(|step| indented(&step.description.command)),
+            )
+        });
     let unknown = "# unknown, since what this replaces could not be read";
-    let rollback = steps.iter().rev().map(|step| {
-        format!(
-            "\n  {}",
-            step.rollback_command.as_deref().unwrap_or(unknown)
-        )
-    });
+    let rollback = steps
+        .iter()
+        .rev()
+        .map(|step| indented(step.rollback_command.as_deref().unwrap_or(unknown)));
     let plural = if steps.len() > 1 { "s" } else { "" };
     format!(
         "{heading}{}\n\nRollback command{plural}:{}",
         commands.collect::<String>(),
         rollback.collect::<String>()
     )
+}
+
+/// Audit rules come by the dozen, so each gets a line. None holds a space that this could be inside.
+fn indented(command: &str) -> String {
+    match command.starts_with("sudo auditctl ") {
+        true => format!("\n  {}", command.replace(" && sudo ", " &&\n    sudo ")),
+        false => format!("\n  {command}"),
+    }
 }
 
 /// What a failed undo left behind, and how to finish by hand.

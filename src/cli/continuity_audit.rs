@@ -13,7 +13,7 @@ use super::global::{self, Global};
 use super::output::{self, Output};
 use super::{json, progress};
 use crate::core::host::target::TargetName;
-use crate::core::host::{docker, signals};
+use crate::core::host::{docker, signals, trust};
 use crate::core::ops::continuity::{Audit, Event, Report, Whitelist};
 use crate::core::pipeline::Pipeline;
 use crate::core::problem::{Exit, Problem};
@@ -102,6 +102,22 @@ pub fn whitelist_path(flag: Option<PathBuf>, out: &Output) -> Result<PathBuf> {
 }
 
 impl ContinuityAudit {
+    /// Root will run it with nobody watching, so nobody else may decide whose bans it lifts.
+    pub fn require_schedulable(&self) -> Result<()> {
+        if self.watch.is_some() {
+            bail!(
+                Problem::invalid("--watch never ends, so it can't be scheduled")
+                    .hint("leave it out")
+            );
+        }
+        self.whitelist.iter().try_for_each(|path| {
+            Whitelist::read(path)
+                .map(drop)
+                .map_err(Into::into)
+                .and(trust::require_root_only(path, "whitelist"))
+        })
+    }
+
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         if self.watch.is_some() {
             out.start_stream();

@@ -11,7 +11,7 @@ use crate::core::host::Host;
 use crate::core::host::lineage::Lineage;
 use crate::core::host::target::TargetName;
 use crate::core::host::user::User;
-use crate::core::pipeline::Pipeline;
+use crate::core::pipeline::{Pipeline, only_local};
 use crate::core::problem::Problem;
 use crate::core::safeguard::Protected;
 use crate::core::safety::{BlockerCode, Force};
@@ -59,18 +59,26 @@ pub struct Global {
 }
 
 impl Global {
-    pub fn pipeline(&self, out: &Output) -> Result<Pipeline> {
+    pub fn dry_run(&self) -> Result<DryRun> {
+        self.dry_run_under(&Lineage::of_this_process())
+    }
+
+    fn dry_run_under(&self, lineage: &Lineage) -> Result<DryRun> {
         if self.dry_run && self.no_dry_run {
             bail!(
                 Problem::invalid("--dry-run and --no-dry-run contradict each other")
                     .hint("give one of them")
             );
         }
-        let lineage = Lineage::of_this_process();
-        let dry_run = DryRun::resolve(
+        DryRun::resolve(
             (self.dry_run || self.no_dry_run).then_some(self.dry_run),
-            &lineage,
-        )?;
+            lineage,
+        )
+    }
+
+    pub fn pipeline(&self, out: &Output) -> Result<Pipeline> {
+        let lineage = Lineage::of_this_process();
+        let dry_run = self.dry_run_under(&lineage)?;
         if let Some(source) = dry_run.source.filter(|_| dry_run.is_on) {
             out.note(&format!(
                 "this is a dry run, because of {source}; --no-dry-run overrides that"
@@ -100,6 +108,14 @@ impl Global {
     pub fn look<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
         let host = Host::local().reach(self.on.as_ref().unwrap_or(&TargetName::Local))?;
         host.within(|| look(&View::of(&host, &Stash::unused())))?
+    }
+
+    /// Like [`Self::look`], for a `command` that is about more than the network.
+    pub fn look_here<T>(&self, command: &str, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        match self.on {
+            None | Some(TargetName::Local) => self.look(look),
+            Some(_) => bail!(only_local(command)),
+        }
     }
 
     pub fn session(&self) -> Result<SessionId> {

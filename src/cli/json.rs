@@ -51,6 +51,7 @@ fn step(record: &StepRecord) -> Value {
         "after": step.after,
         "outcome": record.outcome,
     "diff": record.diff,
+        "line": record.line,
     })
 }
 

@@ -3,10 +3,13 @@
 mod access;
 mod active_response;
 mod addon;
+mod apply;
 mod backup;
 mod change;
 mod chore;
 mod cmdfilter;
+mod compliance;
+mod container;
 mod continuity_audit;
 mod firewall;
 #[cfg(test)]
@@ -17,14 +20,17 @@ mod history;
 mod import;
 mod json;
 mod keep;
+mod network;
 mod output;
 mod pam;
 mod progress;
 mod prompt;
 mod recover;
+mod request;
 mod revert_timer;
 mod rollback;
 mod safeguard;
+mod schedule;
 mod status;
 mod when;
 
@@ -32,11 +38,14 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Parser, Subcommand};
+use clap::parser::ValueSource;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::global::Global;
 use self::output::Output;
+use self::request::Request;
 use crate::core::problem::{Exit, Problem};
 
 /// Change a Linux host without breaking it: preview, confirm, apply, verify, undo
@@ -65,6 +74,11 @@ enum Command {
     Harden(harden::Harden),
     Pam(pam::Pam),
     Access(access::Access),
+    Network(network::Network),
+    Container(container::Container),
+    Compliance(compliance::Compliance),
+    Apply(apply::Apply),
+    Schedule(schedule::Schedule),
     Backup(backup::Backup),
     ContinuityAudit(continuity_audit::ContinuityAudit),
     ActiveResponse(active_response::ActiveResponse),
@@ -81,27 +95,77 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, global: &Global, out: &Output) -> Result<Exit> {
-        match self {
-            Self::Firewall(command) => command.run(global, out),
-            Self::Harden(command) => command.run(global, out),
-            Self::Pam(command) => command.run(global, out),
-            Self::Access(command) => command.run(global, out),
-            Self::Backup(command) => command.run(global, out),
-            Self::Recover(command) => command.run(global, out),
-            Self::Import(command) => command.run(global, out),
-            Self::ContinuityAudit(command) => command.run(global, out),
-            Self::ActiveResponse(command) => command.run(global, out),
-            Self::Addon(command) => command.run(global, out),
-            Self::Cmdfilter(command) => command.run(global, out),
-            Self::Safeguard(command) => command.run(out),
-            Self::Status(command) => command.run(global, out),
-            Self::Keep(command) => command.run(global, out),
-            Self::RevertTimer(command) => command.run(global),
-            Self::History(command) => command.run(global, out),
-            Self::Rollback(command) => command.run(global, out),
-        }
+    fn request(self) -> Result<Request> {
+        Ok(match self {
+            Self::Firewall(command) => command.request()?,
+            Self::Harden(command) => command.request()?,
+            Self::Pam(command) => command.request()?,
+            Self::Access(command) => command.request(),
+            Self::Network(command) => command.request(),
+            Self::Container(command) => command.request()?,
+            Self::Schedule(command) => command.request()?,
+            Self::Backup(command) => command.request(),
+            Self::Compliance(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Apply(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Recover(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Import(command) => Request::other(|global, out| command.run(global, out)),
+            Self::ContinuityAudit(command) => {
+                Request::other(|global, out| command.run(global, out))
+            }
+            Self::ActiveResponse(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Addon(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Cmdfilter(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Safeguard(command) => Request::other(|_, out| command.run(out)),
+            Self::Status(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Keep(command) => Request::other(|global, out| command.run(global, out)),
+            Self::RevertTimer(command) => Request::other(|global, _| command.run(global)),
+            Self::History(command) => Request::other(|global, out| command.run(global, out)),
+            Self::Rollback(command) => Request::other(|global, out| command.run(global, out)),
+        })
     }
+
+    /// A command that stands inside another, and so takes that one's global flags.
+    fn inner(words: &[String]) -> Result<Self, Problem> {
+        let words = words
+            .iter()
+            .map(String::as_str)
+            .skip_while(|word| ["sudo", "handrail"].contains(word));
+        let mut definition = Cli::command();
+        let matches = definition
+            .try_get_matches_from_mut(["handrail"].into_iter().chain(words))
+            .map_err(|error| match error.use_stderr() {
+                true => usage_problem(&error),
+                false => Problem::invalid("--help and --version are not commands")
+                    .hint("run that one by itself"),
+            })?;
+        let is_given = |flag: &&Arg| {
+            flag.is_global_set()
+                && matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        if let Some(flag) = definition
+            .get_arguments()
+            .find(is_given)
+            .and_then(Arg::get_long)
+        {
+            return Err(Problem::invalid(format!(
+                "--{flag} is a global flag, and can't be given here"
+            ))
+            .hint("give it to the handrail that you run, where it covers the whole"));
+        }
+        Self::from_arg_matches(&matches).map_err(|error| usage_problem(&error))
+    }
+}
+
+/// One of some names, in any letter case.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name)).try_map(move |given| {
+        all.into_iter()
+            .find(|&one| name(one).eq_ignore_ascii_case(&given))
+            .ok_or("no such value")
+    })
 }
 
 pub fn run() -> ExitCode {
@@ -121,7 +185,8 @@ pub fn run() -> ExitCode {
     let exit = match parsed {
         Ok(cli) => cli
             .command
-            .run(&cli.global, &out)
+            .request()
+            .and_then(|request| request.run(&cli.global, &out))
             .unwrap_or_else(|error| out.fail(&Problem::from(&error))),
         Err(error) if !error.use_stderr() => {
             let _ = error.print();

@@ -32,3 +32,27 @@ pub fn targets(count: usize) -> Meter {
     bar.tick();
     Box::new(move |done| bar.set_position(done))
 }
+
+/// A plan with fewer steps is over before a bar could be read.
+const FEWEST_STEPS: usize = 4;
+
+#[derive(Default)]
+pub struct Steps(Option<ProgressBar>);
+
+impl Steps {
+    pub fn show(&mut self, done: usize, total: usize, next: &str) {
+        if total < FEWEST_STEPS || done == total {
+            self.0 = None;
+            return;
+        }
+        let bar = self.0.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("Applying {bar:20} {pos}/{len} {wide_msg}")
+                .expect("the template is valid");
+            ProgressBar::new(total as u64)
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_position(done as u64);
+        bar.set_message(text::printable(next));
+    }
+}

@@ -2,10 +2,14 @@
 
 pub mod accounts;
 pub mod addon;
+pub mod audit;
 pub mod cmdfilter;
 pub mod console;
+pub mod fstab;
 pub mod host;
 pub mod keyed;
+pub mod mode;
+pub mod name;
 pub mod netfilter;
 pub mod ops;
 pub mod pam;
@@ -21,6 +25,7 @@ pub mod step;
 pub mod store;
 pub mod text;
 pub mod tree;
+pub mod wireguard;
 
 /// Property tests see the same cases on every run.
 #[cfg(test)]

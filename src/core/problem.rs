@@ -46,6 +46,11 @@ impl Problem {
         Self::new(Exit::BadInput, "invalid_input", message)
     }
 
+    /// For a host that keeps something in a way that handrail has not been tried on.
+    pub fn unknown_layout(message: impl Into<String>) -> Self {
+        Self::failed("unknown_layout", message)
+    }
+
     pub fn with_diff(&self) -> String {
         self.diff
             .iter()

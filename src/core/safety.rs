@@ -51,13 +51,17 @@ impl Safety {
     }
 
     /// Says of each finding which target it is on.
-    pub fn on(mut self, target: impl std::fmt::Display) -> Self {
+    pub fn on(self, target: impl std::fmt::Display) -> Self {
+        self.prefixed(&format!("on {target}, "))
+    }
+
+    pub fn prefixed(mut self, prefix: &str) -> Self {
         let messages = self.blockers.iter_mut().map(|blocker| &mut blocker.message);
         for finding in messages
             .chain(&mut self.warnings)
             .chain(&mut self.unchecked)
         {
-            *finding = format!("on {target}, {finding}");
+            finding.insert_str(0, prefix);
         }
         self
     }
@@ -92,6 +96,7 @@ pub struct BlockerCode(&'static str);
 impl BlockerCode {
     pub const DAMAGED_BACKUP: Self = Self("damaged_backup");
     pub const DRIFT: Self = Self("drift");
+    pub const IMMUTABLE: Self = Self("immutable");
     pub const INEXACT_UNDO: Self = Self("inexact_undo");
     pub const INTERRUPTED: Self = Self("interrupted");
     pub const INVALID_OPERATION: Self = Self("invalid_operation");
@@ -109,6 +114,7 @@ impl BlockerCode {
     const FORCEABLE: &[Self] = &[
         Self::DAMAGED_BACKUP,
         Self::DRIFT,
+        Self::IMMUTABLE,
         Self::INEXACT_UNDO,
         Self::LOCKOUT,
         Self::LOCKOUT_UNKNOWN,

@@ -8,6 +8,7 @@ mount -t cgroup2 cgroup2 /sys/fs/cgroup
 setsid -f dockerd --storage-driver vfs --cgroup-parent /handrail-tests >/var/log/dockerd.log 2>&1
 
 image=$(mktemp -d)
+chmod 755 "$image"
 mkdir "$image/bin"
 cp /bin/busybox "$image/bin"
 for program in sh sleep nc; do ln -s busybox "$image/bin/$program"; done

@@ -196,6 +196,20 @@ impl TestHost {
              getfattr -Rhd -m- -ehex --absolute-names {folders}; sysctl -a -r '^net.ipv4.(conf|ip_forward|tcp_syn|ip_default)' 2>/dev/null; iptables -S"))
     }
 
+    /// Makes a change, and sees that a second run has nothing to do.
+    #[track_caller]
+    pub fn change(&self, arguments: &str) -> Ran {
+        let first = self
+            .run(&format!("handrail -y {arguments}"))
+            .succeeds()
+            .says("Applied");
+        let second = self
+            .run(&format!("handrail -y --json {arguments}"))
+            .succeeds();
+        assert_eq!(second.json()["status"], "unchanged", "{}", second.stdout);
+        first
+    }
+
     /// Backs a file up, and gives the backup's id.
     pub fn back_up(&self, path: &str) -> String {
         let made = self

@@ -4,7 +4,8 @@
 set -euo pipefail
 
 packages=(
-    acl attr busybox-static cracklib-runtime curl dbus docker.io fail2ban firewalld fish frr iproute2
+    acl ansible-core at attr busybox-static cracklib-runtime cron curl dbus docker.io fail2ban firewalld
+    fish frr iproute2 lintian openssl
     ipset iptables iputils-ping less libmagic1 libpam-pwquality netbase nftables nginx-light openssh-client
     openssh-server pamtester procps python3 redis-server screen socat sshpass strace sudo tmux
     traceroute ufw vpcs wamerican zsh

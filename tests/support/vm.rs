@@ -87,8 +87,18 @@ impl Vm {
 
     /// Like a power cut: nothing is synced or stopped.
     pub fn crash_and_restart(&self) {
+        self.restart_by("echo b >/proc/sysrq-trigger");
+    }
+
+    pub fn reboot(&self) {
+        self.restart_by("systemctl reboot");
+    }
+
+    fn restart_by(&self, command: &str) {
         let boot = self.setup("cat /proc/sys/kernel/random/boot_id");
-        self.run("setsid -f sh -c 'sleep 1; echo b >/proc/sysrq-trigger' >/dev/null 2>&1");
+        self.run(&format!(
+            "setsid -f sh -c 'sleep 1; {command}' >/dev/null 2>&1"
+        ));
         self.wait_until(&format!("! grep -q {} /proc/sys/kernel/random/boot_id && {{ systemctl is-system-running --wait; true; }}", boot.trim()));
     }
 }

@@ -7,7 +7,8 @@ set -euo pipefail
 
 packages=(
     linux-image-cloud-amd64 systemd-sysv udev dbus libpam-systemd openssh-server sudo procps iproute2
-    iptables iptables-persistent nftables tmux
+    iptables iptables-persistent nftables tmux grub2-common grub-pc-bin auditd apparmor wireguard-tools
+    cron libpam-pwquality uidmap docker.io busybox-static lynis
 )
 
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
@@ -25,9 +26,18 @@ build() {
     echo "127.0.0.1 localhost vm" >"$root/etc/hosts"
     printf '[Match]\nType=ether\n[Network]\nAddress=10.0.2.15/24\n' >"$root/etc/systemd/network/lan.network"
     ln -s /lib/systemd/system/systemd-networkd.service "$root/etc/systemd/system/multi-user.target.wants"
-    cp "$root"/boot/vmlinuz-* "$image.part/kernel"
-    cp "$root"/boot/initrd.img-* "$image.part/initrd"
-    mkfs.ext4 -q -d "$root" "$image.part/disk" 2G >&2
+    rm -f "$root"/etc/systemd/system/*.wants/{docker,containerd,lynis,apt-daily,e2scrub}*
+    echo "/dev/vda / ext4 defaults 0 0" >"$root/etc/fstab"
+
+    # GRUB itself is loaded by qemu, so that the disk needs no partitions and the build no loop device.
+    local options='console=ttyS0 mitigations=off'
+    printf 'GRUB_%s\n' TIMEOUT=0 TERMINAL=console "CMDLINE_LINUX='$options'" CMDLINE_LINUX_DEFAULT=quiet >"$root/etc/default/grub"
+    mkdir -p "$root/boot/grub"
+    cp -r "$root/usr/lib/grub/i386-pc" "$root/boot/grub"
+    printf '%s\n' "linux /vmlinuz root=/dev/vda ro $options quiet" 'initrd /initrd.img' boot >"$root/boot/grub/grub.cfg"
+    chroot "$root" grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext2
+    cat "$root"/boot/grub/{i386-pc/lnxboot,core}.img >"$image.part/grub"
+    mkfs.ext4 -q -d "$root" "$image.part/disk" 3G >&2
     rm -rf --one-file-system "$root"
     mv "$image.part" "$image"
 }
@@ -54,6 +64,5 @@ Host vm
 END
 # Emulated, since a machine that is itself virtual often has a /dev/kvm that doesn't work.
 exec qemu-system-x86_64 -accel tcg -m 768M -display none -serial "file:$dir/console" \
-    -kernel "$image/kernel" -initrd "$image/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off' \
-    -drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
+    -kernel "$image/grub" -drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
     -nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22"

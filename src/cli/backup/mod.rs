@@ -10,6 +10,7 @@ use clap::{Args, Subcommand, ValueHint};
 
 use super::global::Global;
 use super::output::Output;
+use super::request::Request;
 use super::{change, chore, when};
 use crate::core::ops::backup::{Create, Prune, Restore};
 use crate::core::problem::Exit;
@@ -75,7 +76,14 @@ enum Action {
 }
 
 impl Backup {
-    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+    pub fn request(self) -> Request {
+        match self.action {
+            Action::Restore { id, to } => Request::change(Restore { id, to }),
+            _ => Request::other(|global, out| self.run(global, out)),
+        }
+    }
+
+    fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         let folder = global.state_folder()?;
         let stash = folder.stash();
         if !matches!(self.action, Action::Create { .. }) {

@@ -15,12 +15,8 @@ mod ufw;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::change;
-use super::global::Global;
-use super::output::Output;
+use super::request::Request;
 use crate::core::ops::firewall::Persist;
-use crate::core::pipeline::Planner;
-use crate::core::problem::Exit;
 
 /// List, trace and change firewall rules
 #[derive(Args)]
@@ -48,20 +44,19 @@ enum Action {
 }
 
 impl Firewall {
-    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
-        let change = |planner: &dyn Planner| change::run(planner, global, out);
-        match self.action {
-            Action::List(list) => list.run(global, out),
-            Action::Trace(trace) => trace.run(global, out),
-            Action::Add(add) => change(&add.change()?),
-            Action::Delete(delete) => change(&delete.change()?),
-            Action::Policy(policy) => change(&policy.change()?),
-            Action::Chain(chain) => change(&chain.change()?),
-            Action::Save(save) => save.run(global, out),
-            Action::Restore(restore) => change(&restore.change()?),
-            Action::Persist => change(&Persist),
-            Action::Ufw(ufw) => change(&ufw.change()?),
-            Action::Nft(nft) => change(&nft.change()?),
-        }
+    pub fn request(self) -> Result<Request> {
+        Ok(match self.action {
+            Action::List(list) => Request::other(|global, out| list.run(global, out)),
+            Action::Trace(trace) => Request::other(|global, out| trace.run(global, out)),
+            Action::Save(save) => Request::other(|global, out| save.run(global, out)),
+            Action::Add(add) => Request::change(add.change()?),
+            Action::Delete(delete) => Request::change(delete.change()?),
+            Action::Policy(policy) => Request::change(policy.change()?),
+            Action::Chain(chain) => Request::change(chain.change()?),
+            Action::Restore(restore) => Request::change(restore.change()?),
+            Action::Persist => Request::change(Persist),
+            Action::Ufw(ufw) => Request::change(ufw.change()?),
+            Action::Nft(nft) => Request::change(nft.change()?),
+        })
     }
 }

@@ -8,6 +8,7 @@ use clap::{Args, ValueHint};
 
 use crate::cli::global::Global;
 use crate::cli::output::Output;
+use crate::cli::request::Request;
 use crate::cli::{change, json, prompt};
 use crate::core::host::files::{self, MIB};
 use crate::core::host::user;
@@ -35,21 +36,21 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+    pub fn request(self) -> Result<Request> {
         let path = pam::Edit::locate(&self.file)?;
-        if let Some(new) = &self.from {
-            return change::run(
-                &pam::Edit {
-                    path,
-                    base: None,
-                    text: files::read_verbatim(new, LARGEST_FILE)?,
-                },
-                global,
-                out,
-            );
-        }
+        Ok(match &self.from {
+            Some(new) => Request::change(pam::Edit {
+                path,
+                base: None,
+                text: files::read_verbatim(new, LARGEST_FILE)?,
+            }),
+            None => Request::other(|global, out| Self::with_editor(path, global, out)),
+        })
+    }
+
+    fn with_editor(path: PathBuf, global: &Global, out: &Output) -> Result<Exit> {
         // Before the work of editing, and not after it.
-        if !global.pipeline(out)?.dry_run {
+        if !global.dry_run()?.is_on {
             user::require_root("changing PAM")?;
         }
         let base = global.look(|view| Ok(view.text_or_empty(&path)?))?;

@@ -6,12 +6,10 @@ mod edit;
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand, value_parser};
 
-use super::change;
-use super::global::Global;
-use super::output::Output;
+use super::request::Request;
 use crate::core::ops::pam::{self, Values};
 use crate::core::pam::edit::LONGEST_TIME;
-use crate::core::problem::{Exit, Problem};
+use crate::core::problem::Problem;
 use crate::core::text::quoted;
 
 /// Check and change PAM without locking anyone out
@@ -111,17 +109,17 @@ fn given<const N: usize>(all: [(&'static str, Option<impl ToString>); N]) -> Val
 }
 
 impl Pam {
-    pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
-        match self.action {
-            Action::Check(check) => check.run(global, out),
-            Action::Edit(edit) => edit.run(global, out),
+    pub fn request(self) -> Result<Request> {
+        Ok(match self.action {
+            Action::Check(check) => Request::other(|global, out| check.run(global, out)),
+            Action::Edit(edit) => edit.request()?,
             Action::Faillock(flags) => {
                 let values = given([
                     ("deny", flags.deny.map(u64::from)),
                     ("unlock_time", flags.unlock_time),
                     ("fail_interval", flags.fail_interval),
                 ]);
-                change::run(&pam::Faillock(values), global, out)
+                Request::change(pam::Faillock(values))
             }
             Action::Pwquality(flags) => {
                 let values = given([
@@ -135,8 +133,8 @@ impl Pam {
                     ("lcredit", flags.lcredit),
                     ("ocredit", flags.ocredit),
                 ]);
-                change::run(&pam::Pwquality(values), global, out)
+                Request::change(pam::Pwquality(values))
             }
-        }
+        })
     }
 }

@@ -1,7 +1,8 @@
 //! What the account files don't tell, and the lock on them.
 
-use std::fs::File;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::collections::BTreeSet;
+use std::fs::{DirEntry, File};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::time::{Duration, Instant};
 
 use nix::unistd::{Group, User};
@@ -10,6 +11,7 @@ use rustix::fs::FlockOperation;
 use super::paths;
 use crate::core::accounts::Account;
 use crate::core::problem::Problem;
+use crate::core::text::quoted;
 
 /// The one that lckpwdf(3) takes, and how long that waits.
 const LOCK: &str = "/etc/.pwd.lock";
@@ -62,4 +64,60 @@ pub fn is_program(path: &str) -> bool {
 /// In days since 1970, as /etc/shadow counts.
 pub fn today() -> i64 {
     chrono::Utc::now().timestamp() / 86400
+}
+
+/// By its name or its number.
+pub fn user_id(given: &str) -> Result<u32, Problem> {
+    let by_name = User::from_name(given.trim()).ok().flatten();
+    id(
+        by_name.map(|user| user.uid.as_raw()),
+        given,
+        "user",
+        "passwd",
+    )
+}
+
+pub fn group_id(given: &str) -> Result<u32, Problem> {
+    let by_name = Group::from_name(given.trim()).ok().flatten();
+    id(
+        by_name.map(|group| group.gid.as_raw()),
+        given,
+        "group",
+        "group",
+    )
+}
+
+fn id(by_name: Option<u32>, given: &str, kind: &str, database: &str) -> Result<u32, Problem> {
+    // To chown, the greatest number means "leave it".
+    let by_number = || given.trim().parse().ok().filter(|&id| id != u32::MAX);
+    by_name.or_else(by_number).ok_or_else(|| {
+        Problem::invalid(format!("there is no {kind} {}", quoted(given)))
+            .hint(format!("to see them: getent {database}"))
+    })
+}
+
+/// Those who have a crontab, and those who have a job waiting with at.
+pub fn with_scheduled_jobs() -> BTreeSet<String> {
+    let files_in = |folders: [&str; 2]| {
+        let entries = folders
+            .into_iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten();
+        let is_job = |entry: &DirEntry| {
+            entry.path().is_file() && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        entries.filter(is_job).collect::<Vec<_>>()
+    };
+    let crontabs = files_in(["/var/spool/cron/crontabs", "/var/spool/cron"])
+        .into_iter()
+        .map(|entry| User::from_name(entry.file_name().to_str()?).ok()?);
+    let jobs = files_in(["/var/spool/cron/atjobs", "/var/spool/at"])
+        .into_iter()
+        .map(|entry| User::from_uid(entry.metadata().ok()?.uid().into()).ok()?);
+    crontabs
+        .chain(jobs)
+        .flatten()
+        .map(|user| user.name)
+        .collect()
 }

@@ -33,6 +33,11 @@ impl Attributes {
         }
     }
 
+    /// Without the extended ones, since the kernel changes an ACL along with the mode.
+    pub fn basics(&self) -> (u32, u32, u32) {
+        (self.mode, self.uid, self.gid)
+    }
+
     pub fn of(file: &File) -> io::Result<Self> {
         let (found, mut buffer) = (file.metadata()?, vec![0; LARGEST_XATTR]);
         let length = rustix::fs::flistxattr(file, &mut buffer[..]).unwrap_or(0);

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::attributes::Attributes;
-use super::{systemd, writer};
+use super::systemd::{self, quote};
+use super::writer;
 use crate::core::text;
 
 pub const RECOVERY_UNIT: &str = "handrail-recover.service";
@@ -13,10 +14,6 @@ const WANTED_BY: &str = "multi-user.target";
 
 /// `needs` are the paths that have to be mounted first.
 pub fn unit_text(command: &[String], environment: (&str, &Path), needs: &[&Path]) -> String {
-    let command: Vec<_> = command
-        .iter()
-        .map(|word| quote(&word.replace('$', "$$")))
-        .collect();
     let needs: Vec<_> = needs
         .iter()
         .map(|path| quote(&text::of_path(path)))
@@ -46,21 +43,8 @@ ExecStart={}
 WantedBy={WANTED_BY}
 ",
         needs.join(" "),
-        command.join(" ")
+        systemd::command_line(command)
     )
-}
-
-fn quote(word: &str) -> String {
-    let escaped = word
-        .replace('%', "%%")
-        .replace('\\', r"\\")
-        .replace('"', "\\\"")
-        .replace('\n', r"\n");
-    if escaped.contains([' ', '\'', '\\', ';']) {
-        format!("\"{escaped}\"")
-    } else {
-        escaped
-    }
 }
 
 fn link(unit: &str) -> PathBuf {

@@ -1,13 +1,17 @@
 //! The only code that touches a machine: its programs, processes, sockets and files.
 
 pub mod accounts;
+pub mod apparmor;
 pub mod attributes;
+pub mod auditctl;
 pub mod boot;
 mod conntrack;
 pub mod docker;
 pub mod files;
+pub mod grub;
 mod iptables;
 pub mod lineage;
+pub mod mounts;
 mod netlink;
 pub mod network;
 pub mod nftables;
@@ -27,6 +31,7 @@ pub mod target;
 pub mod trust;
 pub mod ufw;
 pub mod user;
+pub mod wireguard;
 pub mod writer;
 
 use std::os::unix::fs::MetadataExt;

@@ -154,3 +154,14 @@ pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Problem {
         _ => Problem::failed("failed", message),
     }
 }
+
+/// A file or a folder. `None` if there is neither.
+pub fn open_either(resolved: &Path) -> io::Result<Option<File>> {
+    match resolved
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir())
+    {
+        true => open_folder(resolved),
+        false => open(resolved),
+    }
+}

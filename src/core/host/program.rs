@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -12,6 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::target;
 use crate::core::problem::Problem;
@@ -20,6 +23,7 @@ use crate::core::text;
 const SEARCH_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
+const LONG_TIME_LIMIT: Duration = Duration::from_secs(600);
 pub const TARGETS_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// The package for each program whose name starts so.
@@ -32,6 +36,14 @@ const PACKAGES: &[(&str, &str)] = &[
     ("visudo", "sudo"),
     ("systemctl", "systemd"),
     ("systemd", "systemd"),
+    ("auditctl", "auditd"),
+    ("apparmor", "apparmor"),
+    ("wg", "wireguard-tools"),
+    ("findmnt", "util-linux"),
+    ("umount", "mount"),
+    ("newuidmap", "uidmap"),
+    ("crontab", "cron"),
+    ("update-grub", "grub2-common"),
 ];
 
 pub struct Program {
@@ -41,6 +53,7 @@ pub struct Program {
     exec: Vec<String>,
     environment: Vec<(OsString, OsString)>,
     time_limit: Duration,
+    input: Option<Vec<u8>>,
 }
 
 /// What each container's program says to `--version`, or why it can't be run. Asking is slow.
@@ -146,19 +159,37 @@ impl Program {
         version
     }
 
+    /// handrail itself.
+    pub fn this() -> Result<Self, Problem> {
+        let path = std::env::current_exe().map_err(|error| {
+            Problem::failed("failed", format!("handrail can't find itself: {error}"))
+        })?;
+        Ok(Self::at("handrail", path))
+    }
+
+    fn at(name: &str, path: PathBuf) -> Self {
+        let time_limit = if target::is_away() {
+            TARGETS_TIME_LIMIT
+        } else {
+            TIME_LIMIT
+        };
+        Self {
+            name: name.into(),
+            path,
+            exec: Vec::new(),
+            environment: Vec::new(),
+            time_limit,
+            input: None,
+        }
+    }
+
+    pub fn is_installed(name: &str) -> bool {
+        Self::find(name).is_ok()
+    }
+
     fn on_this_host(name: &str) -> Result<Self, Problem> {
         match which::which_in(name, Some(SEARCH_PATH), "/") {
-            Ok(path) => Ok(Self {
-                name: name.into(),
-                path,
-                exec: Vec::new(),
-                environment: Vec::new(),
-                time_limit: if target::is_away() {
-                    TARGETS_TIME_LIMIT
-                } else {
-                    TIME_LIMIT
-                },
-            }),
+            Ok(path) => Ok(Self::at(name, path)),
             Err(_) => {
                 let known = PACKAGES.iter().find(|(prefix, _)| name.starts_with(prefix));
                 let package = known.map_or(name, |(_, package)| package);
@@ -169,6 +200,31 @@ impl Program {
                 )
             }
         }
+    }
+
+    /// For one that is slow by nature.
+    pub fn patiently(self) -> Self {
+        Self {
+            time_limit: LONG_TIME_LIMIT,
+            ..self
+        }
+    }
+
+    /// With `text` on its standard input, which never touches a disk.
+    pub fn fed(self, text: &str) -> Self {
+        Self {
+            input: Some(text::encode(text)),
+            ..self
+        }
+    }
+
+    fn stdin(&self) -> io::Result<Stdio> {
+        let Some(input) = &self.input else {
+            return Ok(Stdio::null());
+        };
+        let file = File::from(memfd_create("input", MemfdFlags::CLOEXEC)?);
+        file.write_all_at(input, 0)?;
+        Ok(file.into())
     }
 
     pub fn path(&self) -> &Path {
@@ -190,7 +246,6 @@ impl Program {
             .env_clear()
             .envs([("PATH", SEARCH_PATH), ("LC_ALL", "C")])
             .envs(self.environment.clone())
-            .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             // Out of Ctrl-C's reach, so that a step is never cut in half.
@@ -201,7 +256,10 @@ impl Program {
                 format!("{} could not be run: {error}", self.name),
             )
         };
-        let mut child = command.spawn().map_err(failed)?;
+        let mut child = command
+            .stdin(self.stdin().map_err(failed)?)
+            .spawn()
+            .map_err(failed)?;
         finish(&mut child, self.time_limit).map_err(|error| {
             let group = rustix::process::Pid::from_child(&child);
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);

@@ -38,6 +38,26 @@ pub struct Logins {
     pub departed: Option<Tuple>,
 }
 
+impl Logins {
+    /// The connections that are or may be handrail's own, each with its user.
+    pub fn own(&self) -> impl Iterator<Item = (Tuple, Option<&str>)> {
+        let open = self
+            .all
+            .iter()
+            .filter(|login| login.whose != Whose::SomeoneElses);
+        let open = open.map(|login| {
+            (
+                Tuple {
+                    source: login.socket.remote,
+                    destination: login.socket.local,
+                },
+                login.user.as_deref(),
+            )
+        });
+        open.chain(self.departed.map(|connection| (connection, None)))
+    }
+}
+
 /// Where a process's input comes from.
 enum Origin {
     Server(i32),

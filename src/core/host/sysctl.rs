@@ -139,3 +139,27 @@ pub fn settings(text: &str) -> impl Iterator<Item = (String, String)> {
         )
     })
 }
+
+/// The keys that a `*` in `pattern` stands for: `all`, `default`, and each interface but the loopback.
+pub fn for_each_interface(pattern: &str) -> Vec<String> {
+    let Some((group, name)) = pattern.split_once(".*.") else {
+        return vec![pattern.into()];
+    };
+    let interfaces = path(group)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().replace('.', "/"));
+    let mut keys: Vec<_> = interfaces
+        .filter(|interface| interface != "lo")
+        .map(|interface| format!("{group}.{interface}.{name}"))
+        .collect();
+    // `default` goes last: setting it changes the interfaces that are still unset, and so hides what they were.
+    keys.sort_by_key(|key| (key.contains(".default."), key.clone()));
+    keys
+}
+
+pub fn kernel_parameters() -> Vec<String> {
+    procfs::cmdline().unwrap_or_default()
+}

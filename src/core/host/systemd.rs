@@ -1,9 +1,14 @@
 //! Asks systemd about units.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::program::Program;
+use super::paths;
+use super::program::{Finished, Program};
 use crate::core::problem::Problem;
+use crate::core::{shell, text};
+
+const SETTLES_WITHIN: Duration = Duration::from_secs(5);
 
 pub fn is_running() -> bool {
     Path::new("/run/systemd/system").is_dir()
@@ -47,7 +52,7 @@ pub fn start_soon(unit: &str) -> Result<(), Problem> {
         .map(drop)
 }
 
-fn require_running() -> Result<(), Problem> {
+pub fn require_running() -> Result<(), Problem> {
     match is_running() {
         true => Ok(()),
         false => Err(
@@ -102,9 +107,7 @@ pub fn closure(
 
 /// The units that are enabled and disabled along with `unit`.
 pub fn also_installed(unit: &str) -> Vec<String> {
-    let text = Program::find("systemctl")
-        .and_then(|systemctl| systemctl.output(["cat", "--", unit]))
-        .unwrap_or_default();
+    let text = text_of(unit).unwrap_or_default();
     let lists = text
         .lines()
         .filter_map(|line| line.split_once('='))
@@ -123,4 +126,91 @@ pub fn service_of(pid: i32) -> Option<String> {
         .split(['/', '\n'])
         .find(|part| part.ends_with(".service"))
         .map(Into::into)
+}
+
+/// A unit's file and its drop-ins, each after a comment with its path.
+pub fn text_of(unit: &str) -> Result<String, Problem> {
+    Program::find("systemctl")?.output(["cat", "--", unit])
+}
+
+/// An alias, such as sshd for ssh, goes by its real name.
+pub fn real_name(unit: &str) -> String {
+    show(&[unit], "Id")
+        .ok()
+        .and_then(|ids| ids.into_iter().next())
+        .unwrap_or_else(|| unit.into())
+}
+
+pub fn reload() -> Result<(), Problem> {
+    match is_running() {
+        true => Program::find("systemctl")?
+            .output(["daemon-reload"])
+            .map(drop),
+        false => Ok(()),
+    }
+}
+
+/// Restarts a service, and fails unless it is still the same run of it a little later.
+pub fn restart_and_watch(unit: &str) -> Result<(), Problem> {
+    let see_log =
+        |problem: Problem| problem.hint(format!("see: journalctl -u {}", shell::quote(unit)));
+    // Or the failures that are being undone would count against its start limit.
+    let _ = control("reset-failed", unit);
+    control("restart", unit).map_err(see_log)?;
+    let run = show(&[unit], "InvocationID")?;
+    if show(&[unit], "Type")? != ["oneshot"] {
+        std::thread::sleep(SETTLES_WITHIN);
+    }
+    match show(&[unit], "ActiveState")? == ["active"]
+        && show(&[unit], "InvocationID,NRestarts")?
+            .iter()
+            .all(|word| word == "0" || run.contains(word))
+    {
+        true => Ok(()),
+        false => Err(see_log(Problem::failed(
+            "verification_failed",
+            format!("{unit} did not stay up after its restart"),
+        ))),
+    }
+}
+
+/// Runs systemd-analyze on units that exist only as text. The first is named as the last argument.
+pub fn analyze(arguments: &[&str], units: &[(&str, &str)]) -> Result<Finished, Problem> {
+    let folder = tempfile::tempdir().map_err(paths::temporary_file_failure)?;
+    for (name, text) in units {
+        std::fs::write(folder.path().join(name), text::encode(text))
+            .map_err(paths::temporary_file_failure)?;
+    }
+    let first = units
+        .first()
+        .map(|(name, _)| text::of_path(&folder.path().join(name)));
+    let mut finished =
+        Program::find("systemd-analyze")?.run(arguments.iter().copied().chain(first.as_deref()))?;
+    finished.stderr = finished
+        .stderr
+        .replace(&format!("{}/", text::of_path(folder.path())), "");
+    Ok(finished)
+}
+
+/// One word of a unit's setting.
+pub fn quote(word: &str) -> String {
+    let escaped = word
+        .replace('%', "%%")
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('\n', r"\n");
+    if escaped.contains([' ', '\'', '\\', ';']) {
+        format!("\"{escaped}\"")
+    } else {
+        escaped
+    }
+}
+
+/// The value of `ExecStart=`.
+pub fn command_line(words: &[String]) -> String {
+    let quoted: Vec<_> = words
+        .iter()
+        .map(|word| quote(&word.replace('$', "$$")))
+        .collect();
+    quoted.join(" ")
 }

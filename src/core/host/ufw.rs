@@ -25,7 +25,7 @@ pub const FILES: [&str; 6] = [
 /// The admin's own scripts, which it runs when it starts and stops.
 const HOOKS: [&str; 2] = ["/etc/ufw/before.init", "/etc/ufw/after.init"];
 
-type Contents = Vec<(PathBuf, Vec<u8>)>;
+pub type Contents = Vec<(PathBuf, Vec<u8>)>;
 
 fn setting(file: &str, name: &str) -> Option<String> {
     let text = files::read_text(Path::new(file), MIB).ok()??;
@@ -53,9 +53,9 @@ pub fn sysctls() -> Vec<(String, String)> {
     sysctl::settings(&text.unwrap_or_default()).collect()
 }
 
-/// Runs ufw on copies of its files, and gives what they then hold, and what it said.
+/// Runs ufw on copies of its files, which hold `contents`, and gives what they then hold, and what it said.
 /// Only for a thread in a scratch namespace, which this also gives mounts of its own.
-pub fn rehearse(arguments: &[String]) -> Result<(Contents, String), Problem> {
+pub fn rehearse(arguments: &[String], contents: &Contents) -> Result<(Contents, String), Problem> {
     let copies = tempfile::tempdir().map_err(unavailable)?;
     let none = None::<&str>;
     let bind = |from: &Path, to: &str| {
@@ -81,7 +81,9 @@ pub fn rehearse(arguments: &[String]) -> Result<(Contents, String), Problem> {
         .collect();
     for (number, file) in present.iter().copied().chain(active_hooks()).enumerate() {
         let copy = copies.path().join(number.to_string());
-        fs::read(file)
+        let given = contents.iter().find(|(path, _)| path == Path::new(file));
+        given
+            .map_or_else(|| fs::read(file), |(_, content)| Ok(content.clone()))
             .and_then(|content| fs::write(&copy, content))
             .map_err(unavailable)?;
         bind(&copy, file)?;

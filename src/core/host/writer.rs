@@ -62,9 +62,7 @@ pub fn replace(
     }
     let file = open_in(&folder, name, OFlags::WRONLY)?.ok_or(ErrorKind::ReadOnlyFilesystem)?;
     if may_be_planted(&file, &folder)? {
-        return Err(io::Error::other(
-            "it is a hard link that another user may have put there",
-        ));
+        return Err(planted());
     }
     fill(file)
 }
@@ -148,4 +146,16 @@ fn sync(folder: &OwnedFd) -> io::Result<()> {
         OFlags::RDONLY | OFlags::CLOEXEC,
         Mode::empty(),
     )?)?)
+}
+
+pub fn set_attributes(resolved: &Path, attributes: &Attributes) -> io::Result<()> {
+    let file = paths::open_either(resolved)?.ok_or(ErrorKind::NotFound)?;
+    if file.metadata()?.is_file() && may_be_planted(&file, &folder_of(resolved)?.0)? {
+        return Err(planted());
+    }
+    attributes.put_on(&file)
+}
+
+fn planted() -> io::Error {
+    io::Error::other("it is a hard link that another user may have put there")
 }

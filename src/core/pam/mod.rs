@@ -5,7 +5,7 @@ pub mod edit;
 mod faults;
 mod finding;
 mod modules;
-mod policy;
+pub mod policy;
 mod report;
 mod service_report;
 mod services;

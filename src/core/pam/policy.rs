@@ -91,7 +91,7 @@ pub fn faillock_values(handler: &Handler, setup: &Setup) -> Option<Values> {
     Some(values.with_arguments(handler))
 }
 
-fn pwquality_values(handler: &Handler, setup: &Setup) -> Values {
+pub fn pwquality_values(handler: &Handler, setup: &Setup) -> Values {
     let (mut values, folder) = (Values::default(), setup.security.join("pwquality.conf.d"));
     let drop_ins = setup
         .tree

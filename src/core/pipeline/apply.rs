@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Plan;
 use super::record::Record;
+use super::{Operator, Plan, line_name};
 use crate::core::host::signals;
 use crate::core::problem::Problem;
 use crate::core::step::{Fit, Renames, Step, View};
@@ -38,11 +38,15 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     /// Returns the event that ends the operation. `last_check` sees the host after the last step.
-    pub fn run(mut self, last_check: impl FnOnce(&View) -> Result<(), Problem>) -> Event {
+    pub fn run(
+        mut self,
+        operator: &mut dyn Operator,
+        last_check: impl FnOnce(&View) -> Result<(), Problem>,
+    ) -> Event {
         let (groups, mut failure) = (self.record.operation.groups(), None);
         let mut has_held = false;
         for group in groups {
-            match self.apply_all(group.clone()) {
+            match self.apply_all(group.clone(), operator) {
                 Ok(()) => has_held = true,
                 Err(problem) => {
                     self.undo_all(group);
@@ -54,6 +58,7 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
             self.undo_all(0..self.records().len());
             failure = Some(problem);
         }
+        operator.progress(self.records().len(), self.records().len(), "");
         let Some(problem) = failure else {
             let is_pending = self.record.operation.attempt.revert_at.is_some();
             return Event::ended(
@@ -124,7 +129,11 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
         &self.record.operation.attempt.steps
     }
 
-    fn apply_all(&mut self, group: Range<usize>) -> Result<(), Problem> {
+    fn apply_all(
+        &mut self,
+        group: Range<usize>,
+        operator: &mut dyn Operator,
+    ) -> Result<(), Problem> {
         // Now, so that a full disk stops the change before any of it is made.
         self.records()[group.clone()]
             .iter()
@@ -137,7 +146,13 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
                 return Err(Problem::failed("interrupted", "handrail was told to stop")
                     .hint("run the command again"));
             }
-            let planned = self.records()[index].step.clone();
+            let StepRecord {
+                step: planned,
+                description,
+                line,
+                ..
+            } = self.records()[index].clone();
+            operator.progress(index, self.records().len(), &description.summary);
             match self.carry_out(planned.clone(), Drift::Stops) {
                 Ok(Some(done)) => self.mark(index, done, Outcome::Applied),
                 Ok(None) => self.mark(index, planned, Outcome::Skipped),
@@ -145,14 +160,14 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
                     problem,
                     may_have_landed,
                 }) => {
-                    let is_clean = !may_have_landed || self.undo(&planned);
-                    let outcome = if is_clean {
-                        Outcome::Failed
-                    } else {
-                        Outcome::UndoFailed
+                    let outcome = match may_have_landed.then(|| self.undo(&planned)) {
+                        Some(false) => Outcome::UndoFailed,
+                        _ => Outcome::Failed,
                     };
                     self.mark_with(index, planned, outcome, Some(problem.message.clone()));
-                    return Err(problem);
+                    return Err(line
+                        .iter()
+                        .fold(problem, |problem, &line| problem.within(line_name(line))));
                 }
             }
         }
@@ -234,9 +249,12 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
     }
 
     fn mark_with(&mut self, index: usize, step: Step, outcome: Outcome, error: Option<String>) {
-        let starts_group = self.records()[index].starts_group;
+        let StepRecord {
+            starts_group, line, ..
+        } = self.records()[index];
         let record = Box::new(StepRecord {
             starts_group,
+            line,
             error,
             ..StepRecord::new(step, outcome, &self.live)
         });

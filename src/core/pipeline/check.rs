@@ -1,11 +1,13 @@
 //! Runs every check that a plan's steps call for, and decides whether it may go on.
 
+use std::ops::Range;
+
 use anyhow::{Result, bail};
 use chrono::{SubsecRound, Utc};
 
 use indexmap::IndexMap;
 
-use super::{Pipeline, Plan, Planner, Reach, only_local};
+use super::{Pipeline, Plan, Planner, Reach, line_name, only_local};
 use crate::core::host::scheduler;
 use crate::core::host::target::TargetName;
 use crate::core::problem::Problem;
@@ -65,7 +67,6 @@ impl Pipeline {
         if !plan.jumps_the_queue {
             self.check_unsettled(&plan, &things, journal, &mut safety)?;
         }
-        let mut watch = Watch::default();
         let mut found = plan.safety.clone();
         match &plan.obstacle {
             Some(obstacle) if things.is_empty() || things.contains(&Thing::Firewall) => {
@@ -76,35 +77,11 @@ impl Pipeline {
             Some(obstacle) => found
                 .unchecked
                 .push(format!("whether this can be done: {obstacle}")),
-            None if things.contains(&Thing::Firewall) => {
-                watch = safeguard::check_firewall(
-                    &plan.before,
-                    &plan.stages,
-                    &self.protect,
-                    self.leeway(),
-                    &mut survey,
-                    &mut found,
-                );
-            }
-            None => {}
+            None => self.check_elsewhere(&plan, &mut survey, &mut found)?,
         }
-        if plan.obstacle.is_none() {
-            self.check_elsewhere(&plan, &mut survey, &mut found)?;
-        }
-        safeguard::check_access(
-            &self.host,
-            plan.steps().filter(|step| !plan.vouched_for.contains(step)),
-            self.leeway(),
-            &mut survey,
-            &mut found,
-        );
-        safeguard::check_logins(
-            &plan.before,
-            &plan.stages,
-            &self.user,
-            self.leeway(),
-            &mut found,
-        );
+        let (watch, mut local) = self.check_here(&plan, 0..plan.step_count(), &mut survey);
+        self.name_lines(&plan, &mut local.blockers, &mut survey);
+        found.add(local);
         if self.revert_after.is_some()
             && plan.steps().any(|step| step.outlives_reboot())
             && !scheduler::is_systemds_host()
@@ -133,6 +110,46 @@ impl Pipeline {
             operation,
             watch,
         })
+    }
+
+    /// Compares the present with the host after each of the steps in `range`.
+    fn check_here(&self, plan: &Plan, range: Range<usize>, survey: &mut Survey) -> (Watch, Safety) {
+        let (stages, leeway) = (&plan.stages[range], self.leeway());
+        let (mut watch, mut found) = (Watch::default(), Safety::default());
+        if plan.obstacle.is_none()
+            && stages
+                .iter()
+                .any(|(step, _)| step.things().contains(&Thing::Firewall))
+        {
+            watch = safeguard::check_firewall(
+                &plan.before,
+                stages,
+                &self.protect,
+                leeway,
+                survey,
+                &mut found,
+            );
+        }
+        let unvouched = stages
+            .iter()
+            .filter(|(step, _)| !plan.vouched_for.contains(step));
+        safeguard::check_access(&self.host, unvouched, leeway, survey, &mut found);
+        safeguard::check_logins(&plan.before, stages, &self.user, leeway, &mut found);
+        (watch, found)
+    }
+
+    /// Puts in front of each blocker the first line of a plan file that gives rise to it.
+    fn name_lines(&self, plan: &Plan, blockers: &mut [Problem], survey: &mut Survey) {
+        let mut unnamed: Vec<_> = blockers.iter_mut().collect();
+        for (line, steps) in &plan.lines {
+            if unnamed.is_empty() {
+                break;
+            }
+            let own = self.check_here(plan, steps.clone(), survey).1.blockers;
+            for blocker in unnamed.extract_if(.., |blocker| own.contains(blocker)) {
+                *blocker = blocker.clone().within(line_name(*line));
+            }
+        }
     }
 
     fn check_elsewhere(&self, plan: &Plan, survey: &mut Survey, safety: &mut Safety) -> Result<()> {
@@ -236,6 +253,11 @@ _ => safety.block(BlockerCode::PENDING, format!("operation {id} is still pending
             .map(|(index, record)| StepRecord {
                 diff: record.diff.filter(|_| !plan.only_adds),
                 starts_group: plan.groups.contains(&index),
+                line: plan
+                    .lines
+                    .iter()
+                    .find(|(_, steps)| steps.contains(&index))
+                    .map(|(line, _)| *line),
                 ..record
             })
             .collect();

@@ -18,7 +18,7 @@ use anyhow::Result;
 use self::apply::Applier;
 use self::check::Checked;
 pub use self::chore::{Chore, Outlook};
-pub use self::plan::Plan;
+pub use self::plan::{Plan, line_name};
 use self::record::Record;
 use crate::core::host::target::TargetName;
 use crate::core::host::user::User;
@@ -51,7 +51,7 @@ pub enum Reach {
     ItsOwnTargets,
 }
 
-fn only_local(operation: &str) -> Problem {
+pub fn only_local(operation: &str) -> Problem {
     Problem::invalid(format!("this {operation} works only on the local host"))
         .hint("--on takes changes to the live firewall, and to net.* sysctls without --persist")
 }
@@ -62,6 +62,9 @@ pub trait Operator {
     fn preview(&mut self, operation: &Operation, will_ask: bool);
     fn confirm(&mut self) -> Result<(), Problem>;
     fn tell(&mut self, message: &str);
+
+    /// Before each step. Once they are over, well or badly, `done` is `total`.
+    fn progress(&mut self, _done: usize, _total: usize, _next: &str) {}
 }
 
 /// For a pipeline that doesn't ask, and whose caller reports what came of it.
@@ -206,7 +209,7 @@ impl Pipeline {
                 record.save()?;
                 match timer::arm(&record.operation, &self.state) {
                     Err(problem) => Event::ended(Status::Failed, Some(problem)),
-                    Ok(()) => Applier::new(&mut record, plan.before).run(|live| {
+                    Ok(()) => Applier::new(&mut record, plan.before).run(operator, |live| {
                         if is_timed {
                             timer::require_time_left(&id, &self.state)?;
                         }

@@ -1,5 +1,6 @@
 //! A plan: steps, each fitted to the host as the ones before it would leave it.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::core::host::{Host, paths};
@@ -8,8 +9,11 @@ use crate::core::problem::{Exit, Problem};
 use crate::core::safety::{BlockerCode, Safety};
 use crate::core::step::file::FileStep;
 use crate::core::step::folder::FolderStep;
+use crate::core::step::reader::Reader;
+use crate::core::step::reload::ReloadStep;
 use crate::core::step::{Fit, Step, Thing, View};
 use crate::core::text;
+use crate::core::tree::Tree;
 
 pub struct Plan<'h> {
     pub(super) before: View<'h>,
@@ -17,6 +21,8 @@ pub struct Plan<'h> {
     pub(super) stages: Vec<(Step, View<'h>)>,
     /// The index of each step that starts a group. A group that fails takes no other with it.
     pub(super) groups: Vec<usize>,
+    /// For a plan file, each line's number and its steps.
+    pub(super) lines: Vec<(usize, Range<usize>)>,
     pub(super) notes: Vec<String>,
     /// What the planner itself has to warn of, block, or leave unchecked.
     pub safety: Safety,
@@ -45,6 +51,7 @@ impl<'h> Plan<'h> {
             before,
             stages: Vec::new(),
             groups: Vec::new(),
+            lines: Vec::new(),
             notes: Vec::new(),
             jumps_the_queue: false,
             safety: Safety::default(),
@@ -87,6 +94,40 @@ impl<'h> Plan<'h> {
             self.view(),
         )?))
         .map(drop)
+    }
+
+    /// Writes a file anew if `change` makes something else of it.
+    pub fn rewrite(
+        &mut self,
+        path: &Path,
+        change: impl FnOnce(&str) -> String,
+    ) -> Result<(), Problem> {
+        let old = self.view().text_or_empty(path)?;
+        let new = change(&old);
+        if new == old {
+            Ok(())
+        } else {
+            self.write(path, &new)
+        }
+    }
+
+    /// Writes files, then has `reader` read them. Says whether there was anything to do.
+    pub fn write_for(
+        &mut self,
+        reader: Reader,
+        mode_if_new: u32,
+        files: &[(PathBuf, String)],
+    ) -> Result<bool, Problem> {
+        files
+            .iter()
+            .try_for_each(|(path, _)| self.make_folders_for(path))?;
+        let files = files.iter().map(|(path, new)| {
+            FileStep::writing(path, &text::encode(new), mode_if_new, self.view()).map(Step::File)
+        });
+        let files = files.collect::<Result<_, _>>()?;
+        Ok(self
+            .push(Step::Reload(ReloadStep { files, reader }))?
+            .is_some())
     }
 
     pub fn make_folders_for(&mut self, path: &Path) -> Result<(), Problem> {
@@ -173,6 +214,38 @@ impl<'h> Plan<'h> {
         Ok(result)
     }
 
+    /// Has `work` plan one line of a file, as if the steps so far had been done.
+    pub fn line(
+        &mut self,
+        number: usize,
+        work: impl FnOnce(&mut Self) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (mut inner, line) = (Self::on(self.view().clone()), line_name(number));
+        work(&mut inner).map_err(|error| Problem::from(&error).within(&line))?;
+        // Why a line has nothing to do is worth only one note.
+        let notes = if inner.has_steps() {
+            inner.notes
+        } else {
+            vec!["nothing to do".into()]
+        };
+        self.notes
+            .extend(notes.iter().map(|note| format!("{line}: {note}")));
+        self.safety.add(inner.safety.prefixed(&format!("{line}: ")));
+        self.require(
+            inner
+                .obstacle
+                .map_or(Ok(()), |obstacle| Err(obstacle.within(&line))),
+        );
+        self.relies_on.extend(inner.relies_on);
+        self.vouched_for.extend(inner.vouched_for);
+        self.lines.push((
+            number,
+            self.stages.len()..self.stages.len() + inner.stages.len(),
+        ));
+        self.stages.extend(inner.stages);
+        Ok(())
+    }
+
     /// Lets a dry run go on without what a live change would need.
     pub fn require(&mut self, condition: Result<(), Problem>) {
         self.obstacle = self.obstacle.take().or(condition.err());
@@ -192,4 +265,8 @@ impl<'h> Plan<'h> {
             ..blocker.hint(hint)
         });
     }
+}
+
+pub fn line_name(number: usize) -> String {
+    format!("line {number}")
 }

@@ -1,16 +1,19 @@
 //! Whether a change to a service or a kernel setting takes away the way in.
 
 use super::lockout::IF_UNKNOWN;
+use super::tunnel::{self, Harm};
 use super::{App, Leeway, Survey};
 use crate::core::host::lineage::SSH_SERVERS;
 use crate::core::host::process::Process;
 use crate::core::host::program::Program;
-use crate::core::host::ssh::Whose;
 use crate::core::host::{Host, systemd, user};
 use crate::core::netfilter::trace::Tuple;
 use crate::core::safety::{BlockerCode, Safety};
-use crate::core::step::Step;
-use crate::core::step::service::{ServiceStep, Verb};
+use crate::core::step::reader::Reader;
+use crate::core::step::reload::ReloadStep;
+use crate::core::step::service::Verb;
+use crate::core::step::{Step, View};
+use crate::core::wireguard;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -51,9 +54,9 @@ struct Access<'a> {
     safety: &'a mut Safety,
 }
 
-pub fn check_access<'s>(
+pub fn check_access<'s, 'h: 's>(
     host: &Host,
-    steps: impl Iterator<Item = &'s Step>,
+    stages: impl Iterator<Item = &'s (Step, View<'h>)>,
     leeway: Leeway,
     survey: &mut Survey,
     safety: &mut Safety,
@@ -63,15 +66,25 @@ pub fn check_access<'s>(
         leeway,
         safety,
     };
-    for step in steps {
+    for (step, after) in stages {
         match step {
             Step::Service(step) => step
                 .units()
-                .for_each(|unit| access.check_service(step, unit)),
+                .for_each(|unit| access.check_service(step.verb, unit, after)),
+            Step::Reload(ReloadStep {
+                reader: Reader::Service { unit, .. },
+                ..
+            }) if systemd::is_active(unit) != Ok(false) => {
+                access.check_service(Verb::Restart, unit, after)
+            }
             Step::Sysctl(step) => access.check_sysctl(step.assignment(), survey),
             _ => {}
         }
     }
+}
+
+pub fn is_ssh_server(unit: &str) -> bool {
+    role(unit) == Some(Role::SshServer)
 }
 
 fn role(unit: &str) -> Option<Role> {
@@ -94,18 +107,13 @@ fn role(unit: &str) -> Option<Role> {
 impl Access<'_> {
     /// The admin's own SSH connections. `None` if they can't be listed.
     fn connections(&self) -> Option<Vec<Tuple>> {
-        let logins = self.host.logins().ok()?;
-        let own = logins
-            .all
-            .iter()
-            .filter(|login| login.whose != Whose::SomeoneElses);
         Some(
-            own.map(|login| Tuple {
-                source: login.socket.remote,
-                destination: login.socket.local,
-            })
-            .chain(logins.departed)
-            .collect(),
+            self.host
+                .logins()
+                .ok()?
+                .own()
+                .map(|(connection, _)| connection)
+                .collect(),
         )
     }
 
@@ -122,13 +130,22 @@ impl Access<'_> {
         }
     }
 
-    fn check_service(&mut self, step: &ServiceStep, unit: &str) {
+    fn check_service(&mut self, action: Verb, unit: &str, after: &View) {
+        if let Some(interface) = wireguard::interface_of(unit)
+            && let Some(connections) = self.connections()
+        {
+            return match tunnel::harm(action, interface, &connections, after) {
+                Some(Harm::Cuts(message)) => self.safety.block(BlockerCode::LOCKOUT, message, "leave your own address out of the tunnel's networks, or connect another way first"),
+                Some(Harm::MayCut(message)) => self.block_as_unknown(message),
+                None => {}
+            };
+        }
         let Some(role) = role(unit) else { return };
-        let verb = step.verb.name();
+        let verb = action.name();
         let is_in_use = || systemd::is_enabled(unit) || systemd::is_active(unit) != Ok(false);
         let takes_it_away =
-            matches!(step.verb, Verb::Stop | Verb::Disable | Verb::Mask) && is_in_use();
-        let when = if step.verb == Verb::Stop {
+            matches!(action, Verb::Stop | Verb::Disable | Verb::Mask) && is_in_use();
+        let when = if action == Verb::Stop {
             ""
         } else {
             " after the next reboot"
@@ -141,7 +158,7 @@ impl Access<'_> {
                 "if you have another way in, use --force=lockout, best with --revert-after",
             );
         };
-        match (role, step.verb) {
+        match (role, action) {
             (Role::SshServer, _) if takes_it_away => block("SSH connections depend on it"),
             (Role::Network, _) if takes_it_away => {
                 block("this host's networking, and so SSH, depends on it")

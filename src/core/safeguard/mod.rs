@@ -8,8 +8,9 @@ mod login;
 mod probes;
 mod rules;
 mod survey;
+mod tunnel;
 
-pub use access::check_access;
+pub use access::{check_access, is_ssh_server};
 pub use concerns::App;
 pub use lockout::{Leeway, Protected, Watch};
 pub use login::check_logins;

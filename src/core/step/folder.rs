@@ -99,6 +99,7 @@ impl Kind for FolderStep {
 
     fn predict(&self, view: &mut View) {
         view.predict_folder(&self.path, self.makes);
+        view.predict_attributes(&self.path, self.makes.then(|| self.attributes.clone()));
     }
 
     fn apply(&self, _: &View) -> Result<(), Problem> {

@@ -1,13 +1,17 @@
 //! Steps: the plain data that every change is made of. Each kind has a file for all that it does.
 
 pub mod account;
+pub mod attributes;
+pub mod audit;
 pub mod command;
 pub mod elsewhere;
 pub mod file;
 pub mod folder;
 pub mod ipset;
 pub mod iptables;
+pub mod mount;
 pub mod nft_exception;
+pub mod reader;
 pub mod reload;
 pub mod ruleset;
 pub mod service;
@@ -44,6 +48,9 @@ pub enum Step {
     Elsewhere(elsewhere::ElsewhereStep),
     Account(account::AccountStep),
     Reload(reload::ReloadStep),
+    Attributes(attributes::AttributesStep),
+    Audit(audit::AuditStep),
+    Mount(mount::MountStep),
 }
 
 /// What every kind of step can do.
@@ -113,6 +120,9 @@ impl Deref for Step {
             Self::Elsewhere(step) => step,
             Self::Account(step) => step,
             Self::Reload(step) => step,
+            Self::Attributes(step) => step,
+            Self::Audit(step) => step,
+            Self::Mount(step) => step,
         }
     }
 }
@@ -125,6 +135,8 @@ pub enum Thing {
     File(PathBuf),
     Sysctl(String),
     Service(String),
+    AuditRules,
+    Mount(String),
     Elsewhere(Target, Box<Thing>),
 }
 
@@ -149,7 +161,7 @@ impl Thing {
             Self::File(_) => "file",
             Self::Sysctl(_) => "sysctl",
             Self::Service(_) => "service",
-            Self::Elsewhere(..) => "",
+            Self::AuditRules | Self::Mount(_) | Self::Elsewhere(..) => "",
         }
     }
 }
@@ -159,7 +171,8 @@ impl fmt::Display for Thing {
         match self {
             Self::Firewall => f.write_str("the firewall"),
             Self::File(path) => f.write_str(&text::of_path(path)),
-            Self::Sysctl(name) | Self::Service(name) => f.write_str(name),
+            Self::AuditRules => f.write_str("the audit rules"),
+            Self::Sysctl(name) | Self::Service(name) | Self::Mount(name) => f.write_str(name),
             Self::Elsewhere(target, thing) => write!(f, "{thing} of {}", target.name),
         }
     }

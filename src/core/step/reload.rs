@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::reader::Reader;
 use super::{Description, Fit, Kind, Step, Thing, View};
-use crate::core::host::sshd::Server;
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
 use crate::core::text;
@@ -15,12 +15,6 @@ pub struct ReloadStep {
     /// No two are about the same file.
     pub files: Vec<Step>,
     pub reader: Reader,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reader {
-    Sshd(Server),
 }
 
 impl ReloadStep {
@@ -34,24 +28,36 @@ impl ReloadStep {
 
 impl Kind for ReloadStep {
     fn things(&self) -> Vec<Thing> {
-        self.files.iter().flat_map(|file| file.things()).collect()
+        let restarted = if let Reader::Service { unit, .. } = &self.reader {
+            Some(Thing::Service(unit.clone()))
+        } else {
+            None
+        };
+        self.files
+            .iter()
+            .flat_map(|file| file.things())
+            .chain(restarted)
+            .collect()
     }
 
     fn describe(&self, view: &View) -> Description {
-        let Reader::Sshd(server) = &self.reader;
         let files: Vec<_> = self.files.iter().map(|file| file.describe(view)).collect();
+        let removes = self
+            .files
+            .iter()
+            .all(|file| matches!(file, Step::File(file) if file.removes()));
         let all = |part| Description::joined(&files, part);
         Description {
             summary: text::list(
                 files
                     .iter()
-                    .map(|file| file.summary.as_str())
-                    .chain(["reload sshd"]),
+                    .map(|file| file.summary.clone())
+                    .chain([self.reader.summary(removes)]),
             ),
             command: files
                 .iter()
                 .map(|file| file.command.clone())
-                .chain([server.reload_command()])
+                .chain([self.reader.command(removes)])
                 .collect::<Vec<_>>()
                 .join(" && "),
             target: all(|file| Some(&file.target)).unwrap_or_default(),
@@ -61,15 +67,16 @@ impl Kind for ReloadStep {
     }
 
     fn inverse(&self) -> Vec<Step> {
-        vec![
-            self.with(
-                self.files
-                    .iter()
-                    .rev()
-                    .flat_map(|file| file.inverse())
-                    .collect(),
-            ),
-        ]
+        let files = self
+            .files
+            .iter()
+            .rev()
+            .flat_map(|file| file.inverse())
+            .collect();
+        vec![Step::Reload(Self {
+            files,
+            reader: self.reader.for_undo(),
+        })]
     }
 
     fn fit(&self, view: &View) -> Fit {
@@ -100,18 +107,20 @@ impl Kind for ReloadStep {
     }
 
     fn apply(&self, view: &View) -> Result<(), Problem> {
-        let Reader::Sshd(server) = &self.reader;
         self.files.iter().try_for_each(|file| file.apply(view))?;
-        server.reload(&view.host)
+        self.reader.reload(&view.host)
     }
 
     fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {
-        Ok(self.with(
-            self.files
-                .iter()
-                .map(|file| file.verify(before, after))
-                .collect::<Result<_, _>>()?,
-        ))
+        let files = self
+            .files
+            .iter()
+            .map(|file| file.verify(before, after))
+            .collect::<Result<_, _>>()?;
+        Ok(Step::Reload(Self {
+            files,
+            reader: self.reader.verified(),
+        }))
     }
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {

@@ -10,7 +10,7 @@ mod index;
 mod journal;
 mod lock;
 mod operation;
-mod private;
+pub mod private;
 mod query;
 mod stash;
 mod tickets;

@@ -94,6 +94,9 @@ pub struct StepRecord {
     pub step: Step,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub starts_group: bool,
+    /// The line of the plan file that it comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -115,6 +118,7 @@ impl StepRecord {
             outcome,
             diff: step.diff(view.stash),
             starts_group: false,
+            line: None,
             error: None,
             step,
         }

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Backups, Content, Damage, private};
@@ -33,6 +33,10 @@ impl Stash {
     /// For a view that is only looked at.
     pub fn unused() -> Self {
         Self::new("/nonexistent".into(), Backups::at("/nonexistent".into()))
+    }
+
+    pub fn state_folder(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
     }
 
     pub fn path(&self, content: &Content) -> PathBuf {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::core::accounts::Field;
 use crate::core::host::user;
 use crate::core::keyed;
-use crate::core::ops::pam::{align_arguments, rewrite};
+use crate::core::ops::pam::align_arguments;
 use crate::core::pam::Kind;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
@@ -100,12 +100,12 @@ impl PasswordPolicy {
             // A new file would hide a vendor's copy under /usr, with all its other settings.
             if plan.view().text(file.as_ref())?.is_none() {
                 bail!(
-                    Problem::failed("unknown_layout", format!("this host has no {file}"))
+                    Problem::unknown_layout(format!("this host has no {file}"))
                         .hint("copy your distribution's there first")
                 );
             }
             let its = settings.iter().filter(|(path, ..)| *path == file);
-            rewrite(plan, Path::new(file), |old| {
+            plan.rewrite(Path::new(file), |old| {
                 its.fold(old.into(), |text, (_, key, joint, value)| {
                     keyed::set(&text, key, joint, value)
                 })

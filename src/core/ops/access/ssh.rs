@@ -9,11 +9,10 @@ use crate::core::host::sshd::{self, Server};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
 use crate::core::sshd::{Config, Effective, Setting};
-use crate::core::step::file::FileStep;
-use crate::core::step::reload::{Reader, ReloadStep};
-use crate::core::step::{Step, View};
+use crate::core::step::View;
+use crate::core::step::reader::Reader;
 use crate::core::store::Journal;
-use crate::core::text::{self, is_among, printable, quoted};
+use crate::core::text::{is_among, printable, quoted};
 use crate::core::tree::Tree;
 
 /// Forwarding stays on, since remote editors and jump hosts need it.
@@ -221,19 +220,9 @@ fn write(plan: &mut Plan, files: IndexMap<PathBuf, String>, server: Server) -> R
         plan.note("sshd's configuration already says so");
         return Ok(());
     }
-    files
-        .keys()
-        .try_for_each(|path| plan.make_folders_for(path))?;
-    let steps = files.iter().map(|(path, new)| {
-        FileStep::writing(path, &text::encode(new), 0o600, plan.view()).map(Step::File)
-    });
-    let step = ReloadStep {
-        files: steps.collect::<Result<_, _>>()?,
-        reader: Reader::Sshd(server.clone()),
-    };
     if !server.is_running() {
         plan.note("sshd is not running, so this counts from its next start");
     }
-    plan.push(Step::Reload(step))?;
+    plan.write_for(Reader::Sshd(server), 0o600, &Vec::from_iter(files))?;
     Ok(())
 }

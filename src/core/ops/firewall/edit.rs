@@ -276,7 +276,7 @@ fn block_inexact(plan: &mut Plan, cause: &str) {
 }
 
 /// The rule with the words that iptables will list it in, and whether those are certain.
-fn read_as_iptables_would(
+pub fn read_as_iptables_would(
     plan: &Plan,
     at: &ChainPath,
     spec: &RuleSpec,

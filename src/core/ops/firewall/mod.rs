@@ -9,7 +9,7 @@ mod save;
 pub mod trace;
 mod ufw;
 
-pub use self::edit::{FirewallChange, NamedChain};
+pub use self::edit::{FirewallChange, NamedChain, read_as_iptables_would};
 pub use self::nft::LoadNft;
 pub use self::persist::Persist;
 pub use self::restore::Restore;

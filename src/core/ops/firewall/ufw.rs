@@ -12,6 +12,7 @@ use crate::core::step::file::FileStep;
 use crate::core::step::sysctl::SysctlStep;
 use crate::core::step::{Fit, Rehearsal, Step, View};
 use crate::core::store::Journal;
+use crate::core::tree::Tree;
 use crate::core::{shell, text};
 
 const VERBS: &[&str] = &[
@@ -75,11 +76,21 @@ impl Ufw {
         Program::find("ufw")?;
         view.host.require_network_rights()?;
         let arguments = self.arguments();
+        let read = |path: &str| {
+            Ok((
+                path.into(),
+                text::encode(&view.text_or_empty(path.as_ref())?),
+            ))
+        };
+        let contents = ufw::FILES
+            .into_iter()
+            .map(read)
+            .collect::<Result<_, Problem>>()?;
         let Rehearsal {
             tables,
             inexact,
             result: (files, said),
-        } = view.rehearse(|| ufw::rehearse(&arguments))?;
+        } = view.rehearse(|| ufw::rehearse(&arguments, &contents))?;
         notes.extend(
             said.lines()
                 .filter(|line| line.starts_with("Could not"))

@@ -25,7 +25,7 @@ const DEPENDENTS: &str = "RequiredBy,RequisiteOf,BoundBy,ConsistsOf";
 
 /// With its suffix.
 #[derive(Clone, Debug, PartialEq)]
-pub struct UnitName(String);
+pub struct UnitName(pub(super) String);
 
 impl FromStr for UnitName {
     type Err = Problem;
@@ -68,12 +68,7 @@ impl Planner for Service {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
-        // An alias, such as sshd for ssh, goes by its real name.
-        let named = &self.unit.0;
-        let unit = systemd::show(&[named], "Id")
-            .ok()
-            .and_then(|ids| ids.into_iter().next())
-            .unwrap_or(named.clone());
+        let unit = systemd::real_name(&self.unit.0);
         if systemd::is_running() {
             self.push_knock_ons(&unit, plan)?;
         }

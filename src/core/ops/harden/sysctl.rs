@@ -7,15 +7,14 @@ use std::str::FromStr;
 use anyhow::{Result, bail};
 
 use crate::core::host::files::{self, MIB};
-use crate::core::host::{paths, sysctl, ufw, user};
+use crate::core::host::{sysctl, ufw, user};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
-use crate::core::step::file::FileStep;
-use crate::core::step::folder::FolderStep;
 use crate::core::step::sysctl::SysctlStep;
-use crate::core::step::{Fit, Step, View};
+use crate::core::step::{Fit, View};
 use crate::core::store::Journal;
 use crate::core::text::{self, quoted};
+use crate::core::tree::Tree;
 
 const DROP_IN: &str = "/etc/sysctl.d/99-handrail.conf";
 const REDIRECTS: &str = "net.ipv4.conf.all.accept_redirects";
@@ -102,7 +101,7 @@ impl Planner for Sysctl {
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         // Those that change others go first, so that the others end as they were asked to.
-        let mut settings = self.settings.clone();
+        let (mut settings, before) = (self.settings.clone(), plan.view().clone());
         settings.sort_by_key(|setting| !setting.changes_others());
         for Setting { key, value } in &settings {
             if self
@@ -131,7 +130,7 @@ impl Planner for Sysctl {
                 );
             }
         }
-        self.warn_of_redirects(plan);
+        self.warn_of_redirects(&before, plan);
         if self.persist {
             self.write_drop_in(plan)?;
             plan.safety.warnings.extend(self.overridden());
@@ -152,14 +151,25 @@ fn may_write(key: &str) -> Result<(), Problem> {
 }
 
 impl Sysctl {
-    fn warn_of_redirects(&self, plan: &mut Plan) {
+    /// For now and for every boot. Each is `KEY=VALUE`.
+    pub fn lasting<'s>(settings: impl IntoIterator<Item = &'s str>) -> Result<Self, Problem> {
+        Ok(Self {
+            settings: settings
+                .into_iter()
+                .map(str::parse)
+                .collect::<Result<_, _>>()?,
+            persist: true,
+        })
+    }
+
+    fn warn_of_redirects(&self, before: &View, plan: &mut Plan) {
         let is_on = |view: &View| {
             matches!(
                 SysctlStep::setting(REDIRECTS, "1").fit(view),
                 Fit::InEffect(_)
             )
         };
-        if !is_on(&plan.view().fresh())
+        if !is_on(before)
             && is_on(plan.view())
             && self.settings.iter().all(|setting| setting.key != REDIRECTS)
         {
@@ -170,22 +180,12 @@ impl Sysctl {
     }
 
     fn write_drop_in(&self, plan: &mut Plan) -> Result<()> {
-        let path = paths::resolve(Path::new(DROP_IN))?;
-        let present = files::read_text(&path, 4 * MIB)
-            .map_err(|error| paths::failure("read", &path, &error))?;
-        let content = text::encode(&with_settings(present.as_deref(), &self.settings));
-        for step in FolderStep::above(&path, &[], plan.view()) {
-            plan.push(step)?;
-        }
-        if plan
-            .push(Step::File(FileStep::writing(
-                &path,
-                &content,
-                0o644,
-                plan.view(),
-            )?))?
-            .is_some()
-        {
+        let (present, before) = (plan.view().text(DROP_IN.as_ref())?, plan.step_count());
+        plan.write(
+            DROP_IN.as_ref(),
+            &with_settings(present.as_deref(), &self.settings),
+        )?;
+        if plan.step_count() > before {
             plan.require(user::require_root(&format!("writing {DROP_IN}")));
         }
         Ok(())

@@ -24,7 +24,7 @@ use crate::core::tree::Tree;
 /// Each with its key.
 pub type Values = Vec<(&'static str, String)>;
 
-fn setup<'v>(view: &'v View) -> Setup<'v> {
+pub fn setup<'v>(view: &'v View) -> Setup<'v> {
     Setup::usual(view, has_pam_module)
 }
 
@@ -50,23 +50,8 @@ fn files_of<'r>(lines: impl Iterator<Item = &'r Handler>) -> IndexSet<PathBuf> {
     lines.map(|line| line.file.to_path_buf()).collect()
 }
 
-/// Writes a file anew if `change` makes something else of it.
-pub fn rewrite(
-    plan: &mut Plan,
-    path: &Path,
-    change: impl FnOnce(&str) -> String,
-) -> Result<(), Problem> {
-    let old = plan.view().text_or_empty(path)?;
-    let new = change(&old);
-    if new == old {
-        Ok(())
-    } else {
-        plan.write(path, &new)
-    }
-}
-
 fn set_in_file(plan: &mut Plan, path: &Path, values: &Values) -> Result<(), Problem> {
-    rewrite(plan, path, |old| {
+    plan.rewrite(path, |old| {
         values.iter().fold(old.into(), |text, (key, value)| {
             keyed::set(&text, key, " = ", value)
         })
@@ -99,12 +84,9 @@ fn argument_for(values: &Values, old: &str) -> Option<String> {
 }
 
 fn unknown_layout(what: &str, path: &Path) -> Problem {
-    Problem::failed(
-        "unknown_layout",
-        format!(
-            "handrail doesn't know how to {what} in {}",
-            text::shown_path(path)
-        ),
-    )
+    Problem::unknown_layout(format!(
+        "handrail doesn't know how to {what} in {}",
+        text::shown_path(path)
+    ))
     .hint("change it by hand, under the same checks, with: handrail pam edit")
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{rewrite, unknown_layout};
+use super::unknown_layout;
 use crate::core::pam::edit::{AUTHFAIL, MANAGED_BLOCKS};
 use crate::core::pipeline::Plan;
 use crate::core::problem::Problem;
@@ -83,7 +83,7 @@ pub fn register_faillock(plan: &mut Plan, path: &Path, old: &str) -> Result<(), 
             "Name: Count wrong passwords (pam_faillock)\nDefault: yes\nPriority: 0\nAuth-Type: Primary\nAuth:\n\t{AUTHFAIL}\n"
         );
         plan.write(&Path::new("/usr/share/pam-configs").join(PROFILE), &profile)?;
-        rewrite(plan, RECORD.as_ref(), |record| {
+        plan.rewrite(RECORD.as_ref(), |record| {
             let mut lines: Vec<_> = record.split_inclusive('\n').collect();
             let rules = (0..lines.len()).filter(|&place| !lines[place].starts_with("Module: "));
             let end = rules

@@ -1,17 +1,19 @@
 //! Whether a change to a file keeps people from logging in, or lets anyone in.
 
 mod accounts;
+mod modes;
 mod pam;
 mod reach;
 mod ssh;
 mod sudo;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Leeway;
 use super::lockout::IF_UNKNOWN;
-use crate::core::host::ssh::Whose;
+use crate::core::host::sshd::Server;
 use crate::core::host::user::User;
 use crate::core::host::{Host, paths};
 use crate::core::netfilter::trace::Tuple;
@@ -30,9 +32,18 @@ struct Change<'c, 'h> {
     /// And after the whole plan.
     last: &'c View<'h>,
     step: &'c Step,
-    files: Vec<PathBuf>,
+    files: HashSet<PathBuf>,
     admins: &'c [Admin],
     leeway: Leeway<'c>,
+    known: &'c Known,
+}
+
+/// What is slow to find out, and holds for a whole plan.
+#[derive(Default)]
+struct Known {
+    server: OnceCell<Server>,
+    /// The files and folders that the models have read.
+    paths: RefCell<HashSet<PathBuf>>,
 }
 
 /// Someone who has to be able to come back.
@@ -45,7 +56,7 @@ struct Admin {
 type Check = fn(&Change, &mut Safety) -> Result<(), Problem>;
 
 /// What each guards, the paths that surely concern it, and the check.
-const CHECKS: [(&str, &[&str], Check); 4] = [
+const CHECKS: [(&str, &[&str], Check); 5] = [
     (
         "PAM",
         &["/etc/pam.d/", "/etc/security/", "/etc/authselect/"],
@@ -62,6 +73,7 @@ const CHECKS: [(&str, &[&str], Check); 4] = [
         &["/etc/passwd", "/etc/shadow", "/etc/group"],
         accounts::check,
     ),
+    ("permissions", &[], modes::check),
 ];
 
 pub fn check_logins<'h>(
@@ -71,12 +83,15 @@ pub fn check_logins<'h>(
     leeway: Leeway,
     safety: &mut Safety,
 ) {
-    let admins = std::cell::LazyCell::new(|| admins(&before.host, user));
+    let (admins, known) = (
+        std::cell::LazyCell::new(|| admins(&before.host, user)),
+        Known::default(),
+    );
     for (step, after) in stages
         .iter()
         .filter(|(step, _)| !matches!(step, Step::Folder(_)))
     {
-        let files: Vec<_> = step
+        let files: HashSet<_> = step
             .things()
             .into_iter()
             .filter_map(Thing::into_file)
@@ -91,7 +106,8 @@ pub fn check_logins<'h>(
                 last: &stages[stages.len() - 1].1,
                 step,
                 files,
-                admins: &admins,
+                admins: admins.as_deref().unwrap_or_default(),
+                known: &known,
                 leeway,
             },
             Safety::default(),
@@ -104,7 +120,8 @@ pub fn check_logins<'h>(
                         .any(|part| file.to_string_lossy().contains(part))
                 })
             };
-            if let Err(problem) = check(&change, &mut found)
+            let checked = check(&change, &mut found).and(admins.as_ref().map_err(Clone::clone));
+            if let Err(problem) = checked
                 && is_concerned()
             {
                 found.unchecked.push(format!("{subject}: {problem}"));
@@ -118,36 +135,43 @@ pub fn check_logins<'h>(
     }
 }
 
-fn admins(host: &Host, user: &User) -> Vec<Admin> {
-    let logins = host.logins().unwrap_or_default();
-    let mut admins: Vec<Admin> = Vec::new();
-    for login in logins
-        .all
-        .iter()
-        .filter(|login| login.whose != Whose::SomeoneElses)
-    {
-        let connection = Some(Tuple {
-            source: login.socket.remote,
-            destination: login.socket.local,
-        });
-        admins.push(Admin {
-            name: login.user.clone().unwrap_or_else(|| user.name.clone()),
-            connection,
-        });
-    }
-    if admins.is_empty() {
-        admins.push(Admin {
-            name: user.name.clone(),
-            connection: logins.departed,
-        });
-    }
-    admins
+fn admins(host: &Host, user: &User) -> Result<Vec<Admin>, Problem> {
+    let logins = host.logins().map_err(|error| {
+        Problem::failed(
+            "failed",
+            format!("the SSH connections can't be listed: {error}"),
+        )
+    })?;
+    let admin = |name: Option<&str>, connection| Admin {
+        name: name.unwrap_or(&user.name).into(),
+        connection,
+    };
+    let remote: Vec<_> = logins
+        .own()
+        .map(|(connection, name)| admin(name, Some(connection)))
+        .collect();
+    Ok(if remote.is_empty() {
+        vec![admin(None, None)]
+    } else {
+        remote
+    })
 }
 
 impl Change<'_, '_> {
     fn touches(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| file == path)
+        self.files.contains(path)
             || paths::resolve(path).is_ok_and(|resolved| self.files.contains(&resolved))
+    }
+
+    /// Whether the checks of earlier steps have shown that no model reads these files.
+    fn is_beside_the_point(&self) -> bool {
+        let read = self.known.paths.borrow();
+        !read.is_empty()
+            && !self
+                .files
+                .iter()
+                .flat_map(|file| file.ancestors().take(2))
+                .any(|path| read.contains(path))
     }
 
     fn doubt(&self, message: String, safety: &mut Safety) {
@@ -175,14 +199,22 @@ impl<'w, 'h> Watched<'w, 'h> {
     }
 }
 
+impl Known {
+    fn note(&self, path: &Path) {
+        self.paths.borrow_mut().extend(paths::resolve(path));
+    }
+}
+
 impl Tree for Watched<'_, '_> {
     fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
         self.is_touched
             .set(self.is_touched.get() || self.change.touches(path));
+        self.change.known.note(path);
         self.view.text(path)
     }
 
     fn names_in(&self, folder: &Path) -> Vec<String> {
+        self.change.known.note(folder);
         self.view.names_in(folder)
     }
 }

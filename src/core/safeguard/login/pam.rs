@@ -1,12 +1,16 @@
 //! Compares whom PAM lets in, before and after.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 
 use super::{Change, IF_MEANT, Watched, accounts};
 use crate::core::accounts::Account;
 use crate::core::host::accounts::from_directory;
 use crate::core::host::files::has_pam_module;
-use crate::core::pam::{Answer, Class, Finding, Kind, Report, ServiceReport, Setup, Severity};
+use crate::core::pam::{
+    Answer, Class, FOLDER, Finding, Kind, Report, SECURITY, ServiceReport, Setup, Severity,
+};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
 use crate::core::text::{self, is_among, printable, quoted};
@@ -26,6 +30,10 @@ enum Harm {
 }
 
 pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
+    let is_its = |file: &PathBuf| file.starts_with(FOLDER) || file.starts_with(SECURITY);
+    if !change.files.iter().any(is_its) && change.is_beside_the_point() {
+        return Ok(());
+    }
     let trees = Watched::both(change);
     let [was, is] = trees
         .each_ref()

@@ -1,9 +1,8 @@
 //! Whether the admin could log in over SSH again.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Admin, Change, IF_MEANT, Watched, accounts, reach};
+use super::{Admin, Change, IF_MEANT, Watched, accounts, modes, reach};
 use crate::core::accounts::{Account, GROUP, PASSWD, SHADOW};
 use crate::core::host::paths;
 use crate::core::host::sshd::{self, Server};
@@ -21,7 +20,13 @@ struct Side<'s, 'h> {
 }
 
 pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
-    let (server, trees) = (Server::find(&change.before.host), Watched::both(change));
+    let (server, trees) = (
+        change
+            .known
+            .server
+            .get_or_init(|| Server::find(&change.before.host)),
+        Watched::both(change),
+    );
     let [old, new] = trees.each_ref().map(|tree| {
         Ok::<_, Problem>(Side {
             view: tree.view,
@@ -29,7 +34,9 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         })
     });
     let (old, new) = (old?, new?);
-    let is_of_the_config = trees.iter().any(|tree| tree.is_touched.get());
+    // Who may read the configuration is nothing to sshd.
+    let is_of_the_config = trees.iter().any(|tree| tree.is_touched.get())
+        && !matches!(change.step, Step::Attributes(_));
     let has_own_key_files = new
         .config
         .lines
@@ -39,6 +46,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         .iter()
         .any(|path| change.touches(Path::new(path)));
     let may_be_of_keys = has_own_key_files
+        || matches!(change.step, Step::Attributes(_))
         || change.files.iter().any(|file| {
             file.to_string_lossy().contains("authorized_keys")
                 || file.to_string_lossy().contains("/.ssh")
@@ -189,34 +197,20 @@ impl Side<'_, '_> {
             return false;
         };
         let is_sound = |uid: u32, mode: u32| [0, account.uid].contains(&uid) && mode & 0o022 == 0;
-        let file = self
-            .view
-            .file(&path)
-            .ok()
-            .and_then(|held| Option::clone(&held))
-            .map(|held| held.attributes);
-        let mut folders = path.ancestors().skip(1).take_while(|folder| {
-            Some(*folder)
-                != account
-                    .home
-                    .parent()
-                    .filter(|_| path.starts_with(&account.home))
-        });
-        file.is_some_and(|file| {
-            is_sound(file.uid, file.mode)
-                && (account.uid == 0
-                    || file.mode
-                        & if file.uid == account.uid {
-                            0o400
-                        } else {
-                            0o044
-                        }
-                        != 0)
-        }) && folders.all(|folder| {
-            folder
-                .metadata()
-                .ok()
-                .is_none_or(|found| is_sound(found.uid(), found.mode()))
-        })
+        let attributes = |path| self.view.attributes(path).ok().flatten();
+        let top = account
+            .home
+            .parent()
+            .filter(|_| path.starts_with(&account.home));
+        let mut checked = path.ancestors().take_while(|folder| Some(*folder) != top);
+        let may = |path, wanted| {
+            attributes(path).is_some_and(|found| modes::allows(&found, account, wanted))
+        };
+        checked.all(|path| attributes(path).is_some_and(|found| is_sound(found.uid, found.mode)))
+            && may(&path, modes::READ)
+            && path
+                .ancestors()
+                .skip(1)
+                .all(|folder| may(folder, modes::RUN))
     }
 }

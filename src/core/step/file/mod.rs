@@ -67,6 +67,22 @@ impl FileStep {
         ))
     }
 
+    pub fn removing(path: &Path, view: &View) -> Result<Self, Problem> {
+        let path = paths::resolve(path).map_err(|error| paths::failure("remove", path, &error))?;
+        Ok(Self::between(&path, &*view.file(&path)?, None, view.stash))
+    }
+
+    pub fn with_attributes(mut self, change: impl FnOnce(&mut Attributes)) -> Self {
+        if let Some(to) = &mut self.to {
+            change(&mut to.held.attributes);
+        }
+        self
+    }
+
+    pub(super) fn removes(&self) -> bool {
+        self.to.is_none()
+    }
+
     pub fn is_new_file(&self) -> bool {
         self.from.is_none()
     }

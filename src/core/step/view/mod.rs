@@ -5,7 +5,7 @@ mod rehearsal;
 mod tree;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -13,8 +13,9 @@ use std::rc::Rc;
 pub use self::rehearsal::Rehearsal;
 use super::Thing;
 use super::file::Held;
+use crate::core::host::attributes::Attributes;
 use crate::core::host::target::Target;
-use crate::core::host::{Host, writer};
+use crate::core::host::{Host, paths, writer};
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
 
@@ -67,6 +68,8 @@ pub struct View<'h> {
     elsewhere: Part<Target, View<'h>>,
     files: Part<PathBuf, Option<Held>>,
     folders: Part<PathBuf, bool>,
+    /// Of files and folders, read without their contents. What is predicted here beats `files`.
+    attributes: Part<PathBuf, Option<Attributes>>,
     /// The sides of things whose state is one short text.
     values: Part<(Thing, &'static str), String>,
 }
@@ -80,6 +83,7 @@ impl<'h> View<'h> {
             rules: Default::default(),
             files: Part::default(),
             folders: Part::default(),
+            attributes: Part::default(),
             values: Part::default(),
         }
     }
@@ -104,10 +108,50 @@ impl<'h> View<'h> {
 
     /// `None` if there is no such file.
     pub fn file(&self, path: &Path) -> Reading<Option<Held>> {
-        self.files.get(path.into(), || Held::read(path, self.stash))
+        let held = self
+            .files
+            .get(path.into(), || Held::read(path, self.stash))?;
+        Ok(
+            match (&*held, self.attributes.predicted.get(path).map(Rc::as_ref)) {
+                (Some(held), Some(Some(attributes))) => Rc::new(Some(Held {
+                    attributes: attributes.clone(),
+                    ..held.clone()
+                })),
+                _ => held,
+            },
+        )
+    }
+
+    /// `None` if there is no such file or folder.
+    pub fn attributes(&self, path: &Path) -> Result<Option<Attributes>, Problem> {
+        let read = || {
+            let read = paths::open_either(path)
+                .and_then(|file| file.as_ref().map(Attributes::of).transpose());
+            read.map_err(|error| paths::failure("read", path, &error))
+        };
+        self.attributes
+            .get(path.into(), read)
+            .map(|found| Option::clone(&found))
+    }
+
+    /// What the steps so far make or change under a folder, sorted.
+    pub fn foreseen_below(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        self.attributes
+            .predicted
+            .keys()
+            .filter(|path| path.starts_with(folder) && *path != folder)
+            .cloned()
+            .collect()
+    }
+
+    pub(super) fn predict_attributes(&mut self, path: &Path, attributes: Option<Attributes>) {
+        self.attributes
+            .predicted
+            .insert(path.into(), Rc::new(attributes));
     }
 
     pub(super) fn predict_file(&mut self, path: &Path, held: Option<Held>) {
+        self.predict_attributes(path, held.as_ref().map(|held| held.attributes.clone()));
         self.files.predicted.insert(path.into(), Rc::new(held));
     }
 

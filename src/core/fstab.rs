@@ -1,0 +1,79 @@
+//! The entries of an fstab.
+
+use std::ops::Range;
+
+pub const PATH: &str = "/etc/fstab";
+
+/// Where the options of the last entry for `point` are. Empty, and after its type, if it has none.
+fn options_span(fstab: &str, point: &str) -> Option<Range<usize>> {
+    let entries = fstab
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let is_its = |fields: &Vec<&str>| {
+        fields.len() >= 3 && !fields[0].starts_with('#') && fields[1].trim_end_matches('/') == point
+    };
+    let fields = entries.rev().find(is_its)?;
+    let span = |field: &str| {
+        let start = field.as_ptr().addr() - fstab.as_ptr().addr();
+        start..start + field.len()
+    };
+    Some(
+        fields
+            .get(3)
+            .map_or(span(fields[2]).end..span(fields[2]).end, |options| {
+                span(options)
+            }),
+    )
+}
+
+pub fn options<'f>(fstab: &'f str, point: &str) -> Option<Vec<&'f str>> {
+    Some(
+        fstab[options_span(fstab, point)?]
+            .split(',')
+            .filter(|option| !option.is_empty())
+            .collect(),
+    )
+}
+
+/// With `flags`, such as `noexec`, in effect for `point`. `None` if that has no entry.
+pub fn restricted(fstab: &str, point: &str, flags: &[&str]) -> Option<String> {
+    let (span, mut options) = (options_span(fstab, point)?, options(fstab, point)?);
+    for flag in flags {
+        options.retain(|option| Some(*option) != flag.strip_prefix("no"));
+        options.extend(Some(flag).filter(|flag| !options.contains(flag)));
+    }
+    let gap = if span.is_empty() { " " } else { "" };
+    Some(
+        [
+            &fstab[..span.start],
+            gap,
+            &options.join(","),
+            &fstab[span.end..],
+        ]
+        .concat(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_options_of_the_entry_change() {
+        let before = "#tmpfs /tmp tmpfs a\n/dev/a / ext4 defaults 0 1\r\ntmpfs\t/tmp/  tmpfs\texec,size=1G,nodev  0 0";
+        let after = restricted(before, "/tmp", &["nodev", "noexec"]).unwrap();
+        assert_eq!(
+            after,
+            before.replace("exec,size=1G,nodev", "size=1G,nodev,noexec")
+        );
+        assert_eq!(
+            restricted(&after, "/tmp", &["nodev", "noexec"]).unwrap(),
+            after
+        );
+        assert_eq!(
+            restricted("x /tmp tmpfs\n", "/tmp", &["nodev"]).unwrap(),
+            "x /tmp tmpfs nodev\n"
+        );
+        assert_eq!(restricted(before, "/dev/shm", &["nodev"]), None);
+    }
+}

@@ -1,0 +1,72 @@
+//! AppArmor's parser, and the profiles that the kernel has.
+
+use std::path::Path;
+
+use super::program::Program;
+use crate::core::problem::Problem;
+use crate::core::text;
+
+const CONTROL: &str = "/sys/kernel/security/apparmor";
+
+pub fn require_enabled() -> Result<(), Problem> {
+    match Path::new(CONTROL).exists() {
+        true => Ok(()),
+        false => Err(
+            Problem::failed("missing_program", "AppArmor is not enabled in this kernel")
+                .hint("boot with apparmor=1, and run handrail outside any container"),
+        ),
+    }
+}
+
+pub fn is_loaded(name: &str) -> bool {
+    let listing = std::fs::read_to_string(format!("{CONTROL}/profiles")).unwrap_or_default();
+    listing
+        .lines()
+        .any(|line| line.rsplit_once(" (").is_some_and(|(own, _)| own == name))
+}
+
+/// Compiles a text without loading it, and gives the names of its profiles.
+pub fn profiles_in(profile: &str) -> Result<Vec<String>, Problem> {
+    let ask = |option| {
+        let finished = Program::find("apparmor_parser")?.fed(profile).run([
+            "--skip-cache",
+            "--quiet",
+            option,
+        ])?;
+        match finished.status.success() {
+            true => Ok(finished.stdout),
+            false => Err(Problem::invalid(format!(
+                "the profile doesn't parse: {}",
+                finished.complaint()
+            ))
+            .hint("see: man apparmor.d")),
+        }
+    };
+    ask("--skip-kernel-load")?;
+    Ok(ask("--names")?.lines().map(Into::into).collect())
+}
+
+/// Makes the kernel's profile what `file` says, or unloads it if there is no such file.
+pub fn follow(name: &str, file: &Path) -> Result<(), Problem> {
+    let parser = Program::find("apparmor_parser")?;
+    let done = match file.exists() {
+        true => parser.output(["--skip-cache", "--replace", &text::of_path(file)]),
+        false if is_loaded(name) => parser
+            .fed(&format!("profile {name} {{}}"))
+            .output(["--skip-cache", "--remove"]),
+        false => return Ok(()),
+    };
+    done.map(drop)
+}
+
+/// AppArmor or SELinux, if the kernel enforces one of them.
+pub fn enforcing_module() -> Option<&'static str> {
+    let signs = [
+        ("AppArmor", "/sys/module/apparmor/parameters/enabled", "Y"),
+        ("SELinux", "/sys/fs/selinux/enforce", "1"),
+    ];
+    signs
+        .into_iter()
+        .find(|(_, path, on)| std::fs::read_to_string(path).is_ok_and(|state| state.trim() == *on))
+        .map(|(module, ..)| module)
+}

@@ -1,0 +1,62 @@
+//! Plans the notice that people see when they log in.
+
+use anyhow::Result;
+
+use crate::core::host::program::Program;
+use crate::core::host::user;
+use crate::core::ops::access::Ssh;
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::store::Journal;
+use crate::core::text;
+
+const USUAL: &str = "This system is private, and only for those who are authorized to use it.\nUnauthorized access is prohibited. Activity may be monitored, recorded and used as evidence.";
+const FOR_THE_NETWORK: &str = "/etc/issue.net";
+const LONGEST: usize = 8192;
+
+pub struct Banner(String);
+
+impl Banner {
+    pub fn new(given: Option<&str>) -> Result<Self, Problem> {
+        let lines: Vec<_> = text::numbered_lines(given.unwrap_or(USUAL).trim_end())
+            .map(|(_, line)| line.trim_end())
+            .collect();
+        let banner = lines.join("\n") + "\n";
+        let fault = match banner
+            .chars()
+            .find(|&c| !"\n\t".contains(c) && text::is_unprintable(c))
+        {
+            Some(c) => format!(
+                "holds {}, which is not printable text",
+                text::quoted(&c.to_string())
+            ),
+            None if banner.trim().is_empty() => "is empty".into(),
+            None if banner.len() > LONGEST => format!("is over the limit of {LONGEST} bytes"),
+            None => return Ok(Self(banner)),
+        };
+        Err(Problem::invalid(format!("the banner {fault}"))
+            .hint("give a few lines of plain UTF-8 text"))
+    }
+}
+
+impl Planner for Banner {
+    fn name(&self) -> &'static str {
+        "harden banner"
+    }
+
+    fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
+        plan.require(user::require_root("changing the banner"));
+        // To agetty, a backslash starts a code.
+        plan.write("/etc/issue".as_ref(), &self.0.replace('\\', r"\\"))?;
+        plan.write(FOR_THE_NETWORK.as_ref(), &self.0)?;
+        plan.write("/etc/motd".as_ref(), &self.0)?;
+        if !Program::is_installed("sshd") {
+            return Ok(());
+        }
+        Ssh {
+            baseline: false,
+            settings: vec![format!("Banner={FOR_THE_NETWORK}").parse()?],
+        }
+        .plan(plan, journal)
+    }
+}

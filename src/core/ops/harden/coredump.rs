@@ -1,0 +1,41 @@
+//! Plans turning core dumps off.
+
+use anyhow::Result;
+
+use super::Sysctl;
+use crate::core::host::{systemd, user};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::store::Journal;
+
+const HEADER: &str = "# Written by: handrail harden coredump";
+
+/// `*` doesn't cover root.
+const LIMITS: (&str, &str) = (
+    "/etc/security/limits.d/zz-handrail-core.conf",
+    "*\t-\tcore\t0\nroot\t-\tcore\t0",
+);
+const SYSTEMD: (&str, &str) = (
+    "/etc/systemd/coredump.conf.d/zz-handrail.conf",
+    "[Coredump]\nStorage=none\nProcessSizeMax=0",
+);
+
+pub struct Coredump;
+
+impl Planner for Coredump {
+    fn name(&self) -> &'static str {
+        "harden coredump"
+    }
+
+    fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
+        plan.require(user::require_root("turning core dumps off"));
+        for (path, text) in [Some(LIMITS), systemd::is_installed().then_some(SYSTEMD)]
+            .into_iter()
+            .flatten()
+        {
+            plan.write(path.as_ref(), &format!("{HEADER}\n{text}\n"))?;
+        }
+        // The pattern covers what is already running, and services, which have no login's limits.
+        Sysctl::lasting(["fs.suid_dumpable=0", "kernel.core_pattern=|/bin/false"])?
+            .plan(plan, journal)
+    }
+}

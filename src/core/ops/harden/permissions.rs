@@ -1,0 +1,294 @@
+//! Plans setting modes and owners: those that the user gives, or the baseline's.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use walkdir::WalkDir;
+use wildmatch::WildMatch;
+
+use crate::core::host::accounts::group_id;
+use crate::core::host::{mounts, paths, user};
+use crate::core::mode::Mode;
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::attributes::{AttributesStep, Change};
+use crate::core::step::{Step, View};
+use crate::core::store::Journal;
+use crate::core::text::{self, is_among, shown_path};
+use crate::core::tree::Tree;
+
+const MOST_ENTRIES: usize = 10_000;
+
+/// What is in these has many owners and modes, each for a reason.
+const SYSTEM_FOLDERS: &str = "/ /etc /home /media /mnt /opt /root /run /srv /tmp /var /var/cache /var/lib /var/log /var/spool /var/tmp /usr/local";
+const SYSTEM_TREES: [&str; 11] = [
+    "/bin",
+    "/boot",
+    "/dev",
+    "/lib",
+    "/lib64",
+    "/proc",
+    "/sbin",
+    "/sys",
+    "/usr",
+    "/var/lib/docker",
+    "/var/lib/handrail",
+];
+
+pub struct Permissions {
+    pub path: PathBuf,
+    pub mode: Option<Mode>,
+    pub owner: Option<u32>,
+    pub group: Option<u32>,
+    pub recursive: bool,
+}
+
+impl Planner for Permissions {
+    fn name(&self) -> &'static str {
+        "harden permissions"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let top = paths::resolve(&self.path)
+            .map_err(|error| paths::failure("change", &self.path, &error))?;
+        if plan.view().attributes(&top)?.is_none() {
+            bail!(
+                Problem::invalid(format!("there is no {}", shown_path(&self.path)))
+                    .hint("check the path")
+            );
+        }
+        let mut all = vec![top.clone()];
+        if self.recursive && plan.view().has_folder(&top) {
+            self.refuse_to_recurse(&top)?;
+            all.extend(below(&top, plan)?);
+        }
+        let mut changes = Vec::new();
+        for path in all {
+            let (Some(from), is_folder) = (
+                plan.view().attributes(&path)?,
+                plan.view().has_folder(&path),
+            ) else {
+                continue;
+            };
+            let mode = |old| {
+                self.mode
+                    .as_ref()
+                    .map_or(old, |mode| mode.applied_to(old, is_folder))
+            };
+            changes.push(Change::new(
+                path,
+                from,
+                is_folder,
+                (self.owner, self.group),
+                mode,
+            ));
+        }
+        let is_shut = |change: &&Change| {
+            plan.view().has_folder(&change.path) && change.from.mode & !change.to.mode & 0o100 != 0
+        };
+        if let Some(folder) = changes.iter().find(is_shut) {
+            let warning = format!(
+                "its owner could no longer enter {}; in a mode such as u=rwX, X is for folders",
+                shown_path(&folder.path)
+            );
+            plan.safety.warnings.push(warning);
+        }
+        push(plan, changes)
+    }
+}
+
+impl Permissions {
+    fn refuse_to_recurse(&self, top: &Path) -> Result<(), Problem> {
+        let is_systems = is_among(&text::of_path(top), SYSTEM_FOLDERS)
+            || SYSTEM_TREES.iter().any(|tree| top.starts_with(tree))
+                && !top.starts_with("/usr/local");
+        let is_link = self.path.components().collect::<PathBuf>().is_symlink();
+        match (is_systems, is_link) {
+            (true, _) => Err(Problem::invalid(format!(
+                "{} is a system folder, and -R would break what is in it",
+                shown_path(top)
+            ))
+            .hint("name the files that you mean, or use --baseline")),
+            (_, true) => Err(Problem::invalid(format!(
+                "{} is a link, and -R doesn't follow links",
+                shown_path(&self.path)
+            ))
+            .hint(format!(
+                "if you mean what it leads to, name {}",
+                shown_path(top)
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Leaves out whatever leads outside the folder: links of both kinds, and other mounts.
+fn below(top: &Path, plan: &mut Plan) -> Result<Vec<PathBuf>> {
+    let (mounts, mut left_out) = (mounts::all()?, Vec::new());
+    let stays_inside = |entry: &walkdir::DirEntry| {
+        let is_plain = entry
+            .path()
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_dir() || found.is_file() && found.nlink() == 1);
+        let stays = is_plain && mounts.iter().all(|mount| mount.point != entry.path());
+        left_out.extend((!stays).then(|| shown_path(entry.path())));
+        stays
+    };
+    let mut found = indexmap::IndexSet::new();
+    let entries = WalkDir::new(top)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(stays_inside);
+    // An earlier line of a plan may be yet to make it.
+    for entry in entries.take_while(|_| top.exists()) {
+        found.insert(
+            entry
+                .map_err(|error| paths::failure("read", top, &error.into()))?
+                .into_path(),
+        );
+        if found.len() > MOST_ENTRIES {
+            bail!(
+                Problem::invalid(format!(
+                    "{} holds more than the limit of {MOST_ENTRIES} files and folders",
+                    shown_path(top)
+                ))
+                .hint("do its folders one at a time")
+            );
+        }
+    }
+    found.extend(plan.view().foreseen_below(top));
+    if let Some(first) = left_out.first() {
+        plan.note(format!(
+            "links, mounts and special files are left alone: {} here, such as {first}",
+            left_out.len()
+        ));
+    }
+    Ok(found.into_iter().collect())
+}
+
+fn push(plan: &mut Plan, mut changes: Vec<Change>) -> Result<()> {
+    changes.retain(|change| change.from != change.to);
+    let own = nix::unistd::geteuid().as_raw();
+    if changes
+        .iter()
+        .any(|change| change.from.uid != own || change.to.uid != own)
+    {
+        plan.require(user::require_root("changing another user's files"));
+    }
+    match changes.is_empty() {
+        true => plan.note("the permissions are already so"),
+        false => drop(plan.push(Step::Attributes(AttributesStep { changes }))?),
+    }
+    Ok(())
+}
+
+/// Files that have to be root's.
+pub struct Guarded {
+    /// With spaces between. A name may hold a `*`.
+    paths: &'static str,
+    /// The most that their mode may allow.
+    mode: u32,
+    /// Besides root's, the group that a distribution gives them, and that may then read them.
+    group: &'static str,
+}
+
+pub const ACCOUNT_FILES: &[Guarded] = &[Guarded {
+    paths: "/etc/passwd /etc/passwd- /etc/group /etc/group- /etc/shells",
+    mode: 0o644,
+    group: "",
+}];
+pub const HASH_FILES: &[Guarded] = &[Guarded {
+    paths: "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd",
+    mode: 0o640,
+    group: "shadow",
+}];
+pub const SSH_FILES: &[Guarded] = &[
+    Guarded {
+        paths: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d/*.conf /etc/ssh/ssh_host_*_key",
+        mode: 0o600,
+        group: "ssh_keys",
+    },
+    Guarded {
+        paths: "/etc/ssh/ssh_host_*_key.pub",
+        mode: 0o644,
+        group: "",
+    },
+];
+pub const CRON_FILES: &[Guarded] = &[
+    Guarded {
+        paths: "/etc/crontab",
+        mode: 0o600,
+        group: "",
+    },
+    Guarded {
+        paths: "/etc/cron.d /etc/cron.hourly /etc/cron.daily /etc/cron.weekly /etc/cron.monthly /etc/cron.yearly",
+        mode: 0o700,
+        group: "",
+    },
+];
+
+/// What has to change for the files to be guarded. It only ever takes rights away.
+pub fn shortfalls(guarded: &[Guarded], view: &View) -> Result<Vec<Change>, Problem> {
+    let mut changes = Vec::new();
+    for Guarded { paths, mode, group } in guarded {
+        for path in paths
+            .split(' ')
+            .flat_map(|pattern| matching(pattern.as_ref(), view))
+        {
+            let path =
+                paths::resolve(&path).map_err(|error| paths::failure("read", &path, &error))?;
+            let Some(from) = view.attributes(&path)? else {
+                continue;
+            };
+            let (gid, most) = if group_id(group) == Ok(from.gid) {
+                (from.gid, mode | 0o040)
+            } else {
+                (0, *mode)
+            };
+            let is_folder = view.has_folder(&path);
+            changes.push(Change::new(
+                path,
+                from,
+                is_folder,
+                (Some(0), Some(gid)),
+                |old| old & most,
+            ));
+        }
+    }
+    changes.retain(|change| change.from != change.to);
+    Ok(changes)
+}
+
+fn matching(pattern: &Path, view: &View) -> Vec<PathBuf> {
+    let Some(name) = pattern
+        .file_name()
+        .and_then(|name| name.to_str())
+        .filter(|name| name.contains('*'))
+    else {
+        return vec![pattern.into()];
+    };
+    let names = view.names_in(&pattern.with_file_name("")).into_iter();
+    names
+        .filter(|own| WildMatch::new(name).matches(own))
+        .map(|own| pattern.with_file_name(own))
+        .collect()
+}
+
+pub struct Baseline;
+
+impl Planner for Baseline {
+    fn name(&self) -> &'static str {
+        "harden permissions"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let all = [ACCOUNT_FILES, HASH_FILES, SSH_FILES, CRON_FILES]
+            .map(|guarded| shortfalls(guarded, plan.view()));
+        push(
+            plan,
+            all.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),
+        )
+    }
+}

@@ -1,0 +1,204 @@
+//! Plans a drop-in that sandboxes a service.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::UnitName;
+use crate::core::host::{systemd, user};
+use crate::core::keyed;
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::safeguard;
+use crate::core::safety::BlockerCode;
+use crate::core::step::reader::Reader;
+use crate::core::store::Journal;
+use crate::core::text::{self, is_among};
+use crate::core::tree::Tree;
+
+const DROP_IN: &str = "zz-handrail.conf";
+
+const BASIC: &str = "NoNewPrivileges=yes
+PrivateTmp=yes
+ProtectSystem=full
+ProtectHome=read-only
+ProtectClock=yes
+ProtectControlGroups=yes
+ProtectHostname=yes
+ProtectKernelLogs=yes
+ProtectKernelModules=yes
+ProtectKernelTunables=yes
+RestrictRealtime=yes
+RestrictSUIDSGID=yes
+LockPersonality=yes";
+
+const STRICT: &str = "ProtectSystem=strict
+ProtectHome=yes
+ProtectProc=invisible
+PrivateDevices=yes
+RestrictNamespaces=yes
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
+MemoryDenyWriteExecute=yes
+SystemCallArchitectures=native
+SystemCallFilter=@system-service
+CapabilityBoundingSet=~CAP_SYS_ADMIN CAP_SYS_PTRACE CAP_SYS_BOOT CAP_NET_ADMIN CAP_LINUX_IMMUTABLE CAP_MAC_ADMIN CAP_MAC_OVERRIDE CAP_BPF";
+
+/// What these start inherits their sandbox: sessions, jobs, containers, or the next boot's settings.
+const STARTS_OTHERS: &str = "getty serial-getty user cron crond atd dbus dbus-broker systemd-logind systemd-udevd systemd-journald docker containerd handrail-recover";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Basic,
+    Strict,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        if self == Self::Basic {
+            "basic"
+        } else {
+            "strict"
+        }
+    }
+}
+
+pub struct Sandbox {
+    pub unit: UnitName,
+    pub level: Level,
+    pub writable: Vec<PathBuf>,
+}
+
+impl Planner for Sandbox {
+    fn name(&self) -> &'static str {
+        "harden systemd"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        systemd::require_running()?;
+        let unit = systemd::real_name(&self.unit.0);
+        if !unit.ends_with(".service") || systemd::show(&[&unit], "LoadState")? != ["loaded"] {
+            bail!(
+                Problem::invalid(format!("{unit} is not a service that systemd can load"))
+                    .hint("to see them: systemctl list-unit-files --type service")
+            );
+        }
+        let path = systemd::unit_file(&format!("{unit}.d")).join(DROP_IN);
+        let (own, old) = (
+            without_file(&systemd::text_of(&unit)?, &text::of_path(&path)),
+            plan.view().text_or_empty(&path)?,
+        );
+        let new = self.drop_in(&own, plan)?;
+        if new == old {
+            plan.note(format!("{unit} already has this sandbox"));
+            return Ok(());
+        }
+        plan.require(user::require_root("changing a service"));
+        guard(&unit, plan);
+
+        let [before, after] = [&old, &new].map(|drop_in| format!("{own}\n{drop_in}"));
+        let complaints = |whole: &str| systemd::analyze(&["verify", "--man=no"], &[(&unit, whole)]);
+        let verdict = complaints(&after)?;
+        if !verdict.status.success() && complaints(&before)?.status.success() {
+            plan.safety.block(
+                BlockerCode::SYNTAX,
+                format!("systemd would refuse {unit}: {}", verdict.complaint()),
+                "try --level basic",
+            );
+        }
+        match exposure(&unit, &before).zip(exposure(&unit, &after)) {
+            Some((before, after)) => plan.note(format!(
+                "systemd's exposure score for {unit} goes from {before} to {after}, of 10"
+            )),
+            None => plan.note("the exposure score needs systemd 250 or later"),
+        }
+
+        let is_running = systemd::is_active(&unit)?;
+        match is_running {
+            true => plan.note(format!("{unit} is restarted, and again by an undo; if it doesn't stay up, the sandbox is taken off")),
+            false => plan.safety.unchecked.push(format!("whether {unit} works in its sandbox, since it is not running")),
+        }
+        let running_in = is_running.then(|| plan.view().host.boot_id().into());
+        plan.write_for(Reader::Service { unit, running_in }, 0o644, &[(path, new)])?;
+        Ok(())
+    }
+}
+
+impl Sandbox {
+    /// A setting that the unit has itself stays: ours could loosen it, or undo what its author knew.
+    fn drop_in(&self, own: &str, plan: &mut Plan) -> Result<String, Problem> {
+        let lines = BASIC
+            .lines()
+            .chain(STRICT.lines().filter(|_| self.level == Level::Strict));
+        let mut settings: indexmap::IndexMap<_, _> =
+            lines.filter_map(|line| line.split_once('=')).collect();
+        let kept: Vec<_> = settings
+            .keys()
+            .copied()
+            .filter(|key| keyed::get(own, key).is_some())
+            .collect();
+        settings.retain(|key, _| !kept.contains(key));
+        if !kept.is_empty() {
+            plan.note(format!(
+                "the unit's own {} stay as they are",
+                text::list(kept)
+            ));
+        }
+
+        let mut drop_in = String::from("# Written by: handrail harden systemd\n[Service]\n");
+        drop_in.extend(
+            settings
+                .iter()
+                .map(|(key, value)| format!("{key}={value}\n")),
+        );
+        for path in &self.writable {
+            let written = text::of_path(path);
+            if !path.is_absolute() || !path.exists() || written.contains(text::is_unprintable) {
+                return Err(Problem::invalid(format!(
+                    "{} is not the whole path of something that exists",
+                    text::quoted(&written)
+                ))
+                .hint("make the folder first, and name it from /"));
+            }
+            drop_in += &format!("ReadWritePaths={}\n", systemd::quote(&written));
+        }
+        Ok(drop_in)
+    }
+}
+
+/// The output of `systemctl cat`, less one of its files.
+fn without_file(all: &str, path: &str) -> String {
+    let mut is_its = false;
+    let lines = all.split_inclusive('\n').filter(|line| {
+        is_its = line.strip_prefix("# /").map_or(is_its, |named| {
+            path.strip_prefix('/') == Some(named.trim_end())
+        });
+        !is_its
+    });
+    lines.collect()
+}
+
+fn guard(unit: &str, plan: &mut Plan) {
+    let stem = unit.split(['@', '.']).next().unwrap_or_default();
+    let is_ours = systemd::service_of(std::process::id().cast_signed()).as_deref() == Some(unit);
+    if is_ours || is_among(stem, STARTS_OTHERS) || safeguard::is_ssh_server(unit) {
+        let message = format!(
+            "logins or the system depend on {unit}, and all that it starts would be in its sandbox too, where sudo and a rollback can't work"
+        );
+        plan.safety.block(
+            BlockerCode::LOCKOUT,
+            message,
+            "leave this one out; if you have a console, use --force=lockout",
+        );
+    }
+}
+
+fn exposure(unit: &str, whole: &str) -> Option<String> {
+    let said = systemd::analyze(
+        &["security", "--offline=true", "--no-pager"],
+        &[(unit, whole)],
+    )
+    .ok()?
+    .stdout;
+    let (_, rest) = said.split_once(&format!("exposure level for {unit}: "))?;
+    rest.split(' ').next().map(Into::into)
+}

@@ -1,0 +1,132 @@
+//! Plans keeping devices, set-id programs and any other programs out of /tmp and /dev/shm.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::core::fstab;
+use crate::core::host::process::Process;
+use crate::core::host::{mounts, systemd, user};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::safety::BlockerCode;
+use crate::core::step::mount::{MountStep, RESTRICTIONS};
+use crate::core::step::reader::Reader;
+use crate::core::store::Journal;
+use crate::core::text;
+use crate::core::tree::Tree;
+
+const FOLDERS: [&str; 2] = ["/tmp", "/dev/shm"];
+
+pub struct Tmp;
+
+impl Planner for Tmp {
+    fn name(&self) -> &'static str {
+        "harden tmp"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        plan.require(user::require_root("changing mounts"));
+        let old = plan.view().text_or_empty(fstab::PATH.as_ref())?;
+        let new = FOLDERS
+            .iter()
+            .try_fold(old.clone(), |table, folder| restricted(&table, folder))?;
+        if new != old {
+            if let Some(fault) = mounts::fault_in(&new)? {
+                plan.safety.block(
+                    BlockerCode::LOCKOUT,
+                    format!(
+                        "{} would not verify, so the next boot might stop: {fault}",
+                        fstab::PATH
+                    ),
+                    "correct it first (see: findmnt --verify), or use --force=lockout",
+                );
+            }
+            if systemd::is_running() {
+                plan.write_for(Reader::Systemd, 0o644, &[(fstab::PATH.into(), new)])?;
+            } else {
+                plan.write(fstab::PATH.as_ref(), &new)?;
+            }
+        }
+        for folder in FOLDERS {
+            if plan.push(MountStep::restricting(folder))?.is_some() {
+                mind_programs_in(folder, plan)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn restricted(table: &str, folder: &str) -> Result<String> {
+    if !Path::new(folder)
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir())
+    {
+        bail!(
+            Problem::unknown_layout(format!("{folder} is not a folder here")).hint(format!(
+                "restrict what it leads to by hand, in {}",
+                fstab::PATH
+            ))
+        );
+    }
+    if let Some(edited) = fstab::restricted(table, folder, &RESTRICTIONS) {
+        return Ok(edited);
+    }
+    let (flags, gap) = (
+        RESTRICTIONS.join(","),
+        if table.is_empty() || table.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        },
+    );
+    let entry = match mounts::holding(folder.as_ref())?
+        .filter(|mount| mount.point == Path::new(folder) && !mount.is_self_bind)
+    {
+        None => format!("{folder} {folder} none bind,{flags}"),
+        Some(mount) if mount.file_system == "tmpfs" => {
+            let limits = mount
+                .options
+                .iter()
+                .filter(|option| option.starts_with("size=") || option.starts_with("nr_inodes="));
+            format!(
+                "tmpfs {folder} tmpfs {flags}{}",
+                limits.map(|limit| format!(",{limit}")).collect::<String>()
+            )
+        }
+        Some(_) => bail!(
+            Problem::unknown_layout(format!(
+                "something other than {} mounts {folder}",
+                fstab::PATH
+            ))
+            .hint(format!("add {flags} there"))
+        ),
+    };
+    Ok(format!("{table}{gap}{entry} 0 0\n"))
+}
+
+fn mind_programs_in(folder: &str, plan: &mut Plan) -> Result<()> {
+    if std::env::current_exe()?.starts_with(folder) {
+        plan.safety.block(
+            BlockerCode::INEXACT_UNDO,
+            format!("handrail itself is in {folder}, so it could not be run to undo this"),
+            "install it in /usr/local/bin first",
+        );
+    }
+    let runs_from_it = |process: &Process| {
+        std::fs::read_link(format!("/proc/{}/exe", process.pid))
+            .is_ok_and(|program| program.starts_with(folder))
+    };
+    let names: indexmap::IndexSet<_> = Process::all_by_name()?
+        .into_iter()
+        .filter(runs_from_it)
+        .map(|process| text::printable(&process.name))
+        .collect();
+    if !names.is_empty() {
+        plan.safety.warnings.push(format!(
+            "what runs from {folder} could not be started again: {}",
+            text::list(names)
+        ));
+    }
+    Ok(())
+}

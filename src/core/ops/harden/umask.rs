@@ -1,0 +1,123 @@
+//! Plans the umask that logins start with.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::core::host::user;
+use crate::core::ops::pam::{self, align_arguments};
+use crate::core::pam::{FOLDER, Kind, Report, edit};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::View;
+use crate::core::store::Journal;
+use crate::core::text::quoted;
+use crate::core::tree::Tree;
+use crate::core::{keyed, mode};
+
+const LOGIN_DEFS: &str = "/etc/login.defs";
+const COMMON_SESSION: &str = "common-session";
+
+/// Last, since a distribution's profile may set its own.
+const PROFILE: &str = "/etc/profile.d/zz-handrail-umask.sh";
+
+#[derive(Clone, Copy)]
+pub struct Umask(u32);
+
+impl std::str::FromStr for Umask {
+    type Err = Problem;
+
+    fn from_str(given: &str) -> Result<Self, Problem> {
+        mode::octal(given)
+            .filter(|&mask| mask <= 0o077)
+            .map(Self)
+            .ok_or_else(|| {
+                Problem::invalid(format!(
+                    "{} is not a umask that leaves people their own files",
+                    quoted(given)
+                ))
+                .hint("give from 000 to 077, such as 027")
+            })
+    }
+}
+
+/// The mask that pam_umask gives each way in. `None` for one that doesn't run it.
+pub fn by_service(view: &View) -> Result<Vec<(String, Option<u32>)>, Problem> {
+    let default =
+        keyed::get(&view.text_or_empty(LOGIN_DEFS.as_ref())?, "UMASK").and_then(mode::octal);
+    let services = Report::of(&pam::setup(view), &[])?
+        .services
+        .into_iter()
+        .filter(|service| ["sshd", "login"].contains(&service.name.as_str()));
+    let masks = services.map(|service| {
+        let line = service
+            .lines(Kind::Session)
+            .iter()
+            .rfind(|line| line.entry.module() == "umask");
+        let mask = line.and_then(|line| {
+            line.entry
+                .arguments()
+                .find_map(|word| mode::octal(word.strip_prefix("umask=")?))
+                .or(default)
+        });
+        (service.name, mask)
+    });
+    Ok(masks.collect())
+}
+
+impl Planner for Umask {
+    fn name(&self) -> &'static str {
+        "harden umask"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        plan.require(user::require_root("changing the umask"));
+        if plan.view().text(LOGIN_DEFS.as_ref())?.is_none() {
+            bail!(
+                Problem::unknown_layout(format!("this host has no {LOGIN_DEFS}"))
+                    .hint("copy your distribution's there first")
+            );
+        }
+        let mask = format!("{:03o}", self.0);
+        plan.rewrite(LOGIN_DEFS.as_ref(), |old| {
+            keyed::set(old, "UMASK", "\t", &mask)
+        })?;
+        align_arguments(plan, "umask", &[Kind::Session], &|old| {
+            old.starts_with("umask=").then(|| format!("umask={mask}"))
+        })?;
+
+        let lacking = |view: &View| {
+            by_service(view).map(|all| all.into_iter().find(|(_, mask)| *mask != Some(self.0)))
+        };
+        let common = Path::new(FOLDER).join(COMMON_SESSION);
+        if lacking(plan.view())?.is_some() && plan.view().text(&common)?.is_some() {
+            // Debian's build would otherwise give the group what the owner has.
+            plan.rewrite(&common, |old| {
+                edit::insert(
+                    old,
+                    old.len(),
+                    Kind::Session,
+                    "optional\tpam_umask.so nousergroups",
+                )
+            })?;
+        }
+        if let Some((service, _)) = lacking(plan.view())? {
+            bail!(
+                Problem::unknown_layout(format!(
+                    "handrail doesn't know where to put pam_umask.so for {service}"
+                ))
+                .hint(format!("add it with: handrail pam edit {service}"))
+            );
+        }
+        plan.write(
+            PROFILE.as_ref(),
+            &format!("# Written by: handrail harden umask\numask {mask}\n"),
+        )?;
+        plan.note(if plan.has_steps() {
+            "this counts from the next login, and for what is then made under sudo too"
+        } else {
+            "that is already the umask"
+        });
+        Ok(())
+    }
+}

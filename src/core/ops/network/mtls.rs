@@ -1,0 +1,158 @@
+//! Plans a certificate authority, certificates for a server and its clients, and nginx's settings for them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::certificates::{Pair, Subject};
+use crate::core::host::{paths, trust};
+use crate::core::pipeline::{Plan, Planner};
+use crate::core::problem::Problem;
+use crate::core::step::Step;
+use crate::core::step::attributes::{AttributesStep, Change};
+use crate::core::step::file::FileStep;
+use crate::core::store::Journal;
+use crate::core::text::{self, shown_path};
+use crate::core::tree::Tree;
+
+pub struct Mtls {
+    pub folder: PathBuf,
+    pub server: Vec<Subject>,
+    pub clients: Vec<Subject>,
+    pub days: u16,
+    /// By the stem of their files, so that what is applied is what was previewed.
+    pub made: RefCell<HashMap<String, Pair>>,
+}
+
+impl Planner for Mtls {
+    fn name(&self) -> &'static str {
+        "network mtls"
+    }
+
+    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let folder = paths::resolve(&self.folder)
+            .map_err(|error| paths::failure("write", &self.folder, &error))?;
+        trust::require_root_only(&folder, "certificate folder")?;
+        let named = text::of_path(&folder);
+        if named.contains(|c| "\"\\$".contains(c) || text::is_unprintable(c)) {
+            bail!(
+                Problem::invalid(format!(
+                    "nginx would misread the path {}",
+                    text::quoted(&named)
+                ))
+                .hint("name a folder without quotes, backslashes or $")
+            );
+        }
+
+        let authority = self.authority(&folder, plan)?;
+        let server =
+            Some(("server".to_owned(), &self.server[..])).filter(|_| !self.server.is_empty());
+        let clients = self
+            .clients
+            .iter()
+            .map(|client| (format!("client-{}", client.0), std::slice::from_ref(client)));
+        for (stem, names) in server.into_iter().chain(clients) {
+            match read(&folder, &stem, plan)? {
+                [Some(certificate), Some(key)]
+                    if (Pair {
+                        certificate: certificate.clone(),
+                        key: key.clone(),
+                    })
+                    .will_do(&authority, names, self.days) => {}
+                [old, _] => {
+                    if old.is_some() {
+                        plan.safety.warnings.push(format!("{stem}.crt and its key are replaced, since it is for other names, from another CA, or near its end"));
+                    }
+                    self.write(&folder, &stem, plan, || {
+                        authority.issue(names, stem == "server", self.days)
+                    })?;
+                }
+            }
+        }
+        hide_keys(&folder, plan)?;
+
+        if plan.view().text(&folder.join("server.crt"))?.is_some() {
+            let snippet = format!(
+                "# Written by: handrail network mtls\nssl_certificate \"{named}/server.crt\";\nssl_certificate_key \"{named}/server.key\";\nssl_client_certificate \"{named}/ca.crt\";\nssl_verify_client on;\nssl_protocols TLSv1.2 TLSv1.3;\n"
+            );
+            plan.write(&folder.join("nginx.conf"), &snippet)?;
+        }
+        plan.note(match plan.has_steps() {
+            true => format!("in an nginx server that listens with ssl, include {named}/nginx.conf; then run nginx -t, and reload it"),
+            false => "the certificates are all there, and have time left".into(),
+        });
+        Ok(())
+    }
+}
+
+fn files(folder: &Path, stem: &str) -> [PathBuf; 2] {
+    ["crt", "key"].map(|end| folder.join(format!("{stem}.{end}")))
+}
+
+fn read(folder: &Path, stem: &str, plan: &Plan) -> Result<[Option<String>; 2], Problem> {
+    let [certificate, key] = files(folder, stem).map(|path| plan.view().text(&path));
+    Ok([certificate?, key?])
+}
+
+impl Mtls {
+    /// One that is there is never replaced, since that would void every certificate that it has issued.
+    fn authority(&self, folder: &Path, plan: &mut Plan) -> Result<Pair> {
+        let present = match read(folder, "ca", plan)? {
+            [None, None] => return self.write(folder, "ca", plan, Pair::new_authority),
+            [certificate, key] => certificate
+                .zip(key)
+                .map(|(certificate, key)| Pair { certificate, key }),
+        };
+        let refusal = || {
+            Problem::invalid(format!("{} has a CA that can't be used, and handrail never overwrites one", shown_path(folder))).hint("it needs ca.crt, in date, and its unencrypted ca.key; put those right, or name another folder")
+        };
+        Ok(present.filter(Pair::is_an_authority).ok_or_else(refusal)?)
+    }
+
+    fn write(
+        &self,
+        folder: &Path,
+        stem: &str,
+        plan: &mut Plan,
+        make: impl FnOnce() -> Result<Pair, Problem>,
+    ) -> Result<Pair> {
+        let known = self.made.borrow().get(stem).cloned();
+        let pair = known.map_or_else(make, Ok)?;
+        self.made.borrow_mut().insert(stem.into(), pair.clone());
+        let [certificate, key] = files(folder, stem);
+        plan.make_folders_for(&key)?;
+        let step = FileStep::writing(&key, pair.key.as_bytes(), 0o600, plan.view())?;
+        plan.push(Step::File(step.with_attributes(|its| its.mode &= 0o600)))?;
+        plan.write(&certificate, &pair.certificate)?;
+        Ok(pair)
+    }
+}
+
+fn hide_keys(folder: &Path, plan: &mut Plan) -> Result<()> {
+    let mut changes = Vec::new();
+    for name in plan
+        .view()
+        .names_in(folder)
+        .iter()
+        .filter(|name| name.ends_with(".key"))
+    {
+        let path = paths::resolve(&folder.join(name))?;
+        let open = plan
+            .view()
+            .attributes(&path)?
+            .filter(|its| its.mode & 0o077 != 0);
+        changes.extend(
+            open.map(|from| Change::new(path, from, false, (None, None), |mode| mode & 0o600)),
+        );
+    }
+    if !changes.is_empty() {
+        plan.safety.warnings.push(
+            "others could read a key in this folder; that ends here, but consider replacing it"
+                .into(),
+        );
+        plan.push(Step::Attributes(AttributesStep { changes }))?;
+    }
+    Ok(())
+}

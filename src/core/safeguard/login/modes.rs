@@ -1,0 +1,188 @@
+//! The owners and modes that logging in, sudo and sshd depend on.
+
+use std::path::{Path, PathBuf};
+
+use super::{Change, IF_MEANT, accounts};
+use crate::core::accounts::Account;
+use crate::core::host::accounts::group_id;
+use crate::core::host::attributes::Attributes;
+use crate::core::host::paths;
+use crate::core::problem::Problem;
+use crate::core::safety::{BlockerCode, Safety};
+use crate::core::step::View;
+use crate::core::text::{self, printable};
+use crate::core::tree::Tree;
+
+pub const READ: u32 = 4;
+pub const RUN: u32 = 1;
+
+struct Need {
+    /// With spaces between. One that ends in a slash stands for the files in that folder.
+    paths: &'static str,
+    holds: fn(&Attributes) -> bool,
+    code: BlockerCode,
+    otherwise: &'static str,
+}
+
+const NEEDS: &[Need] = &[
+    Need {
+        paths: "/usr/bin/sudo /usr/bin/su /usr/bin/passwd",
+        holds: |its| its.uid == 0 && its.mode & 0o4000 != 0 && its.mode & 0o022 == 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "it works only if it is root's alone, and set-uid",
+    },
+    Need {
+        paths: "/etc/sudoers /etc/sudoers.d /etc/sudoers.d/ /etc/sudo.conf /usr/libexec/sudo/ /usr/lib/sudo/",
+        holds: |its| {
+            its.uid == 0 && its.mode & 0o002 == 0 && (its.gid == 0 || its.mode & 0o020 == 0)
+        },
+        code: BlockerCode::LOCKOUT,
+        otherwise: "sudo refuses it unless only root can write it",
+    },
+    Need {
+        paths: "/etc/ssh/ssh_host_ed25519_key /etc/ssh/ssh_host_ecdsa_key /etc/ssh/ssh_host_rsa_key",
+        holds: |its| its.uid == 0 && its.mode & 0o077 == 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "sshd ignores a host key that others can reach",
+    },
+    Need {
+        paths: "/run/sshd /var/empty /usr/share/empty.sshd",
+        holds: |its| its.uid == 0 && its.mode & 0o022 == 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "sshd doesn't start unless only root can write it",
+    },
+    Need {
+        paths: "/etc/passwd /etc/group /etc/nsswitch.conf",
+        holds: |its| its.mode & READ != 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "users' programs have to read it",
+    },
+    Need {
+        paths: "/ /etc /usr /usr/bin /usr/lib /usr/lib64 /bin /lib /lib64 /dev /run /var /home",
+        holds: |its| its.mode & RUN != 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "users' programs have to pass through it",
+    },
+    Need {
+        paths: "/usr/sbin/sshd /usr/lib/systemd/systemd",
+        holds: |its| its.mode & 0o111 != 0,
+        code: BlockerCode::LOCKOUT,
+        otherwise: "not even root could run it",
+    },
+    Need {
+        paths: "/etc/shadow /etc/gshadow",
+        holds: |its| its.uid == 0 && its.mode & 0o027 == 0,
+        code: BlockerCode::POLICY,
+        otherwise: "others could get at the password hashes",
+    },
+    Need {
+        paths: "/ /etc /etc/passwd /etc/group /etc/pam.d /etc/pam.d/ /etc/ssh /etc/ssh/sshd_config /usr /usr/bin /usr/sbin /usr/lib",
+        holds: |its| its.uid == 0 && its.mode & 0o002 == 0,
+        code: BlockerCode::POLICY,
+        otherwise: "whoever can write it can become root",
+    },
+    Need {
+        paths: "/tmp /var/tmp",
+        holds: |its| its.mode & 0o1007 == 0o1007,
+        code: BlockerCode::POLICY,
+        otherwise: "it has to be open to all, and sticky",
+    },
+];
+
+/// By the mode alone: an ACL may allow more.
+pub fn allows(attributes: &Attributes, account: &Account, wanted: u32) -> bool {
+    let is_member = || {
+        account
+            .groups
+            .iter()
+            .any(|group| group_id(group) == Ok(attributes.gid))
+    };
+    let shift = match account.uid {
+        0 => return wanted != RUN || attributes.mode & 0o111 != 0,
+        uid if uid == attributes.uid => 6,
+        _ if is_member() => 3,
+        _ => 0,
+    };
+    attributes.mode >> shift & wanted != 0
+}
+
+pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
+    let mut guard = |path: &Path, holds: &dyn Fn(&Attributes) -> bool, code, otherwise: &str| {
+        if let Some((path, after)) = broken(change, path, holds) {
+            let hint = if code == BlockerCode::LOCKOUT {
+                IF_MEANT
+            } else {
+                "if that is meant, use --force=policy"
+            };
+            safety.block(
+                code,
+                format!(
+                    "{} would have {after}, but {otherwise}",
+                    text::shown_path(&path)
+                ),
+                hint,
+            );
+        }
+    };
+    for need in NEEDS {
+        for path in need
+            .paths
+            .split(' ')
+            .flat_map(|path| meant_by(path, change.after))
+        {
+            guard(&path, &need.holds, need.code, need.otherwise);
+        }
+    }
+    for admin in change.admins {
+        let Some(account) = accounts::named(&admin.name, change.after)? else {
+            continue;
+        };
+        let needed = [
+            Path::new(&account.shell),
+            Path::new("/usr/bin/sudo"),
+            &account.home,
+        ];
+        let otherwise = format!(
+            "you ({}) need it to log in and become root",
+            printable(&account.name)
+        );
+        for path in needed.iter().flat_map(|path| paths::resolve(path)) {
+            path.ancestors().for_each(|path| {
+                guard(
+                    path,
+                    &|its| allows(its, &account, RUN),
+                    BlockerCode::LOCKOUT,
+                    &otherwise,
+                )
+            });
+        }
+    }
+    Ok(())
+}
+
+fn meant_by(path: &str, view: &View) -> Vec<PathBuf> {
+    match path.len() > 1 && path.ends_with('/') {
+        true => view
+            .names_in(path.as_ref())
+            .iter()
+            .map(|name| Path::new(path).join(name))
+            .collect(),
+        false => vec![path.into()],
+    }
+}
+
+/// The real path and its attributes, if this step is what breaks the need.
+fn broken(
+    change: &Change,
+    path: &Path,
+    holds: &dyn Fn(&Attributes) -> bool,
+) -> Option<(PathBuf, Attributes)> {
+    let path = paths::resolve(path)
+        .ok()
+        .filter(|path| change.files.contains(path))?;
+    let (before, after) = (
+        change.before.attributes(&path).ok()??,
+        change.after.attributes(&path).ok()??,
+    );
+    (holds(&before) && !holds(&after)).then_some((path, after))
+}
