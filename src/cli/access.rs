@@ -10,7 +10,7 @@ use crate::core::problem::Problem;
 use crate::core::sshd::Setting;
 use crate::core::text::quoted;
 
-/// Change SSH, password ageing and shells without locking yourself out
+/// Change sshd, password ageing and shells
 #[derive(Args)]
 #[command(after_help = "Example:\n  sudo handrail access ssh PasswordAuthentication=no")]
 pub struct Access {

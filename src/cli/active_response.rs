@@ -25,7 +25,7 @@ const LONGEST_LINE: u64 = 16 * MIB;
 /// Wazuh answers at once. A caller that doesn't still gets its ban.
 const WAIT_FOR_ANSWER: Duration = Duration::from_secs(2);
 
-/// Stand in for Wazuh's firewall-drop, and never ban a whitelisted address
+/// Stand in for Wazuh's firewall-drop, sparing a whitelist
 #[derive(Args)]
 #[command(
     after_help = "Reads Wazuh's request from stdin, and never prompts.\n\nExample:\n  sudo handrail active-response --whitelist red.txt"

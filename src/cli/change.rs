@@ -11,6 +11,7 @@ use crate::core::pipeline::{Operator, Pipeline, Planner, line_name};
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::Safety;
 use crate::core::store::{Operation, Outcome, Status, StepRecord};
+use crate::core::text;
 
 pub fn run(planner: &dyn Planner, global: &Global, out: &Output) -> Result<Exit> {
     let operation = attempt(planner, global, out)?;
@@ -58,12 +59,24 @@ pub struct Terminal<'o> {
 
 impl Operator for Terminal<'_> {
     fn preview(&mut self, operation: &Operation, will_ask: bool) {
-        self.show_findings(operation);
+        let show = |text: &str| {
+            if will_ask {
+                self.out.show_to_the_terminal(text)
+            } else {
+                self.out.say(text)
+            }
+        };
         let preview = preview_text("Will execute:", operation);
-        if will_ask {
-            self.out.show_to_the_terminal(&preview)
-        } else {
-            self.out.say(&preview)
+        match summary(operation) {
+            // A plan fills many screens, and the last is the one that is read.
+            Some(summary) => {
+                show(&format!("{preview}\n\n{summary}"));
+                self.show_findings(operation);
+            }
+            None => {
+                self.show_findings(operation);
+                show(&preview);
+            }
         }
         self.previewed = Some(commands(operation));
     }
@@ -208,6 +221,28 @@ fn preview_text(heading: &str, operation: &Operation) -> String {
         .map(|diff| format!("{diff}\n\n"))
         .chain([plan_text(heading, operation)])
         .collect()
+}
+
+/// For a plan file, what each line changes.
+fn summary(operation: &Operation) -> Option<String> {
+    let steps = &operation.attempt.steps;
+    let rows = steps
+        .chunk_by(|one, next| one.line == next.line)
+        .map(|of_line| {
+            let targets = indexmap::IndexSet::<_>::from_iter(
+                of_line.iter().map(|step| &step.description.target),
+            );
+            Some(format!(
+                "\n  {}: {}",
+                line_name(of_line[0].line?),
+                text::list(targets)
+            ))
+        });
+    Some(format!(
+        "In {}, this changes:{}",
+        text::count(steps.len(), "step"),
+        rows.collect::<Option<String>>()?
+    ))
 }
 
 fn plan_text(heading: &str, operation: &Operation) -> String {

@@ -13,13 +13,15 @@ use super::{one_of, prompt};
 use crate::core::host::attributes::Attributes;
 use crate::core::host::user::User;
 use crate::core::host::{paths, writer};
-use crate::core::ops::compliance::{Check, Facts, Finding, Framework, Verdict, plan_text};
+use crate::core::ops::compliance::{
+    Check, Facts, Finding, Framework, PLAN_HEADER, Verdict, plan_text,
+};
 use crate::core::problem::{Exit, Problem};
 use crate::core::step::View;
 use crate::core::tree::Tree;
 use crate::core::{shell, text};
 
-/// Check how well this host is hardened, and write a plan that fixes the rest
+/// Check how well this host is hardened, and plan the fixes
 #[derive(Args)]
 #[command(after_help = "Example:\n  sudo handrail compliance check --plan host.plan")]
 pub struct Compliance {
@@ -193,7 +195,14 @@ fn table<'r>(rows: impl Iterator<Item = (&'r Check, &'r str, &'r Finding)>) -> S
 fn write_plan(path: &Path, plan: &str, yes: bool, view: &View) -> Result<(), Problem> {
     let failed = |error| paths::failure("write", path, &error);
     let resolved = paths::resolve(path).map_err(failed)?;
-    if !yes && view.text(&resolved)?.is_some_and(|old| old != plan) {
+    let old = view.text_or_empty(&resolved)?;
+    if !old.is_empty() && !old.starts_with(PLAN_HEADER) {
+        return Err(Problem::invalid(format!(
+            "{} exists, and is not a plan that handrail wrote",
+            text::shown_path(path)
+        ))
+        .hint("name a new file"));
+    } else if !yes && !old.is_empty() && old != plan {
         prompt::confirm(&format!("Replace {}?", text::shown_path(path)))
             .map_err(|refusal| refusal.within(format!("{} exists", text::shown_path(path))))?;
     }

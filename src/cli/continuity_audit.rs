@@ -21,7 +21,7 @@ use crate::core::safety::Safety;
 use crate::core::settings::Config;
 use crate::core::text::{self, quoted};
 
-/// Lift the bans that shut a lab's attack machine out altogether, and leave port bans
+/// Lift the blanket bans on a lab's attack machine
 #[derive(Args)]
 #[command(after_help = "Examples:
   sudo handrail continuity-audit --whitelist red.txt web db

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use clap_complete::Shell;
+use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 
-use super::Cli;
+use super::{Cli, completion};
 
 const FOLDERS: [&str; 2] = ["completions", "man"];
 
@@ -31,12 +31,30 @@ fn generate(root: &Path) {
         let _ = fs::remove_dir_all(&folder);
         fs::create_dir(folder).unwrap();
     }
-    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
-        clap_complete::generate_to(
-            shell,
-            &mut Cli::command(),
-            "handrail",
-            root.join("completions"),
+    let shells: [(&dyn EnvCompleter, _, _); 3] = [
+        (&Bash, "handrail.bash", ""),
+        // Loaded from fpath, the file is itself the first completion.
+        (
+            &Zsh,
+            "_handrail",
+            "[[ $funcstack[1] != _handrail ]] || _clap_dynamic_completer_handrail \"$@\"\n",
+        ),
+        (&Fish, "handrail.fish", ""),
+    ];
+    for (shell, file, more) in shells {
+        let mut script = Vec::new();
+        shell
+            .write_registration(
+                completion::VARIABLE,
+                "handrail",
+                "handrail",
+                "handrail",
+                &mut script,
+            )
+            .unwrap();
+        fs::write(
+            root.join("completions").join(file),
+            [&script, more.as_bytes()].concat(),
         )
         .unwrap();
     }

@@ -37,7 +37,7 @@ pub struct Global {
     force: Option<Vec<BlockerCode>>,
     /// Treat a check that couldn't run as a blocker
     #[arg(long, global = true)]
-    strict: bool,
+    pub strict: bool,
     /// Undo the change after this long, unless `handrail keep` is run in time
     #[arg(long, global = true, value_name = "DURATION", value_parser = delay)]
     revert_after: Option<Duration>,
@@ -51,7 +51,7 @@ pub struct Global {
     #[arg(long, global = true)]
     pub json: bool,
     /// The session to work in [default: the shell that ran handrail]
-    #[arg(long, global = true, value_name = "ID")]
+    #[arg(long, global = true, value_name = "ID", add = super::completion::sessions())]
     session: Option<SessionId>,
     /// Where the journal is kept [default for root: /var/lib/handrail]
     #[arg(long, global = true, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]

@@ -34,6 +34,7 @@ enum Part {
     #[command(after_help = "Example:\n  sudo handrail history show 3f2a9c1e")]
     Show {
         /// The operation's id, or the start of it
+        #[arg(add = super::completion::operations())]
         id: String,
     },
     /// List sessions, and how much of each can be undone

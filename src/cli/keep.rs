@@ -16,6 +16,7 @@ use crate::core::problem::Exit;
 )]
 pub struct Keep {
     /// The operation's id, or the start of it [default: the one that is pending]
+    #[arg(add = super::completion::pending_operations())]
     id: Option<String>,
 }
 

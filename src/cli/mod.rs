@@ -8,14 +8,17 @@ mod backup;
 mod change;
 mod chore;
 mod cmdfilter;
+mod completion;
 mod compliance;
 mod container;
 mod continuity_audit;
+mod doctor;
 mod firewall;
 #[cfg(test)]
 mod generated;
 mod global;
 mod harden;
+mod help;
 mod history;
 mod import;
 mod json;
@@ -56,11 +59,10 @@ use crate::core::problem::{Exit, Problem};
     max_term_width = 100,
     disable_help_subcommand = true
 )]
-#[command(after_help = "Examples:
-  handrail --dry-run firewall add INPUT -p tcp --dport 22 -j ACCEPT
-  sudo handrail rollback last
-
-Exit codes: 0 done or nothing to do, 1 failed, 2 bad input, 3 blocked or found something, 4 not confirmed")]
+#[command(
+    after_help = "Example: handrail -n firewall add INPUT -p tcp --dport 22 -j ACCEPT
+Exit codes: 0 done, 1 failed, 2 bad input, 3 blocked or found, 4 not confirmed"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -85,6 +87,7 @@ enum Command {
     Addon(addon::Addon),
     Cmdfilter(cmdfilter::Cmdfilter),
     Safeguard(safeguard::Safeguard),
+    Doctor(doctor::Doctor),
     Status(status::Status),
     Keep(keep::Keep),
     History(history::History),
@@ -116,6 +119,7 @@ impl Command {
             Self::Addon(command) => Request::other(|global, out| command.run(global, out)),
             Self::Cmdfilter(command) => Request::other(|global, out| command.run(global, out)),
             Self::Safeguard(command) => Request::other(|_, out| command.run(out)),
+            Self::Doctor(command) => Request::other(|global, out| command.run(global, out)),
             Self::Status(command) => Request::other(|global, out| command.run(global, out)),
             Self::Keep(command) => Request::other(|global, out| command.run(global, out)),
             Self::RevertTimer(command) => Request::other(|global, _| command.run(global)),
@@ -175,6 +179,7 @@ pub fn run() -> ExitCode {
             .take_while(|word| word != "--")
             .any(|word| word == "--json")
     };
+    completion::answer_if_asked();
     crate::core::store::show_progress_with(progress::bar);
     let parsed = Cli::try_parse_from(active_response::arguments());
     let out = Output::new(
@@ -189,19 +194,28 @@ pub fn run() -> ExitCode {
             .and_then(|request| request.run(&cli.global, &out))
             .unwrap_or_else(|error| out.fail(&Problem::from(&error))),
         Err(error) if !error.use_stderr() => {
-            let _ = error.print();
+            print_help(error);
             Exit::Done
         }
         Err(error)
             if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
                 && !out.is_json() =>
         {
-            let _ = error.print();
+            print_help(error);
             Exit::BadInput
         }
         Err(error) => out.fail(&usage_problem(&error)),
     };
     ExitCode::from(out.finish(exit) as u8)
+}
+
+/// Parses again, since the compact form is worth making only to be shown.
+fn print_help(whole: clap::Error) {
+    let _ = help::compact(Cli::command())
+        .try_get_matches_from(active_response::arguments())
+        .err()
+        .unwrap_or(whole)
+        .print();
 }
 
 /// Puts clap's complaint in the form of every other error.

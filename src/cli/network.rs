@@ -11,7 +11,7 @@ use crate::core::ops::network::{Mtls, Peer, PublicKey, Segment, ServicePort, Sub
 use crate::core::problem::Problem;
 use crate::core::text::quoted;
 
-/// Set up a tunnel, fence a service in, or make certificates for mutual TLS
+/// Set up a tunnel, fence a service in, or make certificates
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  sudo handrail network segment db --port 5432 --allow 10.0.1.0/24"

@@ -10,7 +10,7 @@ use crate::core::ops::boot_unit::InstallBootUnit;
 use crate::core::pipeline::recovery;
 use crate::core::problem::{Exit, Problem};
 
-/// Take back what a kill or a power cut interrupted, and pending changes whose timer is gone
+/// Take back what was cut off, or has lost its timer
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sudo handrail recover\n  sudo handrail recover --install")]
 pub struct Recover {

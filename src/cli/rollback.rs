@@ -28,6 +28,7 @@ enum Scope {
     #[command(after_help = "Example:\n  sudo handrail rollback operation 3f2a9c1e")]
     Operation {
         /// The operation's id from `history`, or the start of it
+        #[arg(add = super::completion::undoable_operations())]
         id: String,
     },
     /// Undo every change of a session, newest first
@@ -36,6 +37,7 @@ enum Scope {
     )]
     Session {
         /// The session's id from `history sessions`, or the start of it [default: this one]
+        #[arg(add = super::completion::sessions())]
         id: Option<String>,
     },
     /// Undo this session's newest change; a second run changes nothing more

@@ -14,7 +14,7 @@ use crate::core::ops::schedule::{Create, Job, Remove, Reports, Scheduler};
 use crate::core::problem::{Exit, Problem};
 use crate::core::{shell, text};
 
-/// Run `compliance check` or `continuity-audit` again and again, and keep its reports
+/// Repeat a check or an audit, and keep its reports
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  sudo handrail schedule create nightly --every daily -- compliance check"

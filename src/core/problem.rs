@@ -46,6 +46,12 @@ impl Problem {
         Self::new(Exit::BadInput, "invalid_input", message)
     }
 
+    pub fn missing_package(message: impl Into<String>, package: &str) -> Self {
+        Self::failed("missing_program", message).hint(format!(
+            "install the {package} package, as in: apt install {package}"
+        ))
+    }
+
     /// For a host that keeps something in a way that handrail has not been tried on.
     pub fn unknown_layout(message: impl Into<String>) -> Self {
         Self::failed("unknown_layout", message)

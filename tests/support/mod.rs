@@ -46,6 +46,13 @@ impl TestHost {
         Self::boot(Command::new(format!("{SCRIPTS}/host.sh")).env("DISK", folder))
     }
 
+    /// With a copy of the checkout's files that get installed, in /srv/source.
+    pub fn with_source() -> Self {
+        let host = Self::with_disk(Path::new(env!("CARGO_MANIFEST_DIR")));
+        host.setup("mkdir /srv/source; cd /srv/disk; cp -r packaging completions man docs README.md LICENSE-* /srv/source; cd; umount /srv/disk");
+        host
+    }
+
     fn boot(script: &mut Command) -> Self {
         let mut keeper = script
             .args([&ROOTFS, env!("CARGO_BIN_EXE_handrail")])

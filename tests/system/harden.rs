@@ -56,6 +56,7 @@ fn a_mode_that_breaks_logging_in_or_sudo_is_blocked_and_really_would() {
         "/home --mode 700",
         "/bin/bash --mode 700",
         "/etc/passwd --mode 600",
+        &format!("/usr/lib/{}-linux-gnu --mode 750", std::env::consts::ARCH),
         "/etc/ssh/ssh_host_ed25519_key --mode 644",
     ] {
         let host = TestHost::new().with_sshd();
@@ -198,4 +199,31 @@ fn an_unknown_layout_is_refused() {
     ] {
         assert_eq!(refusal(arguments), "missing_program");
     }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_mode_that_gives_root_away_or_stops_an_undo_is_blocked() {
+    let host = TestHost::new().with_carol();
+    host.setup("handrail -y harden permissions /srv --mode 750");
+    for change in [
+        "/etc/shadow --group carol",
+        "/etc/shadow- --mode 644",
+        "/etc/passwd --mode 664 --group carol",
+        "/etc/cron.d --mode 777",
+        "/etc/ssh/sshd_config.d --owner carol",
+        "/bin/bash --mode 777",
+    ] {
+        host.run(&format!("handrail -y harden permissions {change}"))
+            .is_blocked_with("--force=policy");
+    }
+    for change in [
+        "/usr/local/bin/handrail --mode 644",
+        "/var/lib/handrail --mode 777",
+        "/var/lib --owner carol",
+    ] {
+        host.run(&format!("handrail -y harden permissions {change}"))
+            .is_blocked_with("--force=inexact_undo");
+    }
+    host.change("harden permissions /usr/bin/strace --mode 750");
 }

@@ -65,8 +65,7 @@ fn a_plan_lasts_through_a_reboot_and_so_does_its_rollback(vm: &Vm) {
 
     assert_eq!(failed(""), [] as [Value; 0]);
     vm.run("grep -o audit=1 /proc/cmdline; umask; ulimit -Hc")
-        .says("audit=1\n0027\n0\n")
-        .says("Unauthorized access");
+        .says("audit=1\n0027\n0\n");
     vm.run("cp /bin/true /tmp; cp /bin/true /dev/shm; /tmp/true || /dev/shm/true")
         .exits(126);
     vm.run("cd /srv; systemd-run --wait -d -p LimitCORE=infinity sh -c 'kill -SEGV $$$$'; ls -A | wc -l").says("SEGV").says("\n0\n");
@@ -82,6 +81,8 @@ fn a_plan_lasts_through_a_reboot_and_so_does_its_rollback(vm: &Vm) {
         vm.run(&format!("handrail -y harden bootloader {vital}"))
             .is_blocked_with("after the next boot");
     }
+    vm.run("handrail -y --revert-after 1m harden bootloader --add pci=off")
+        .is_blocked_with("can't tell");
 }
 
 fn a_sandbox_holds_and_one_that_kills_its_service_is_taken_off(vm: &Vm) {
@@ -110,11 +111,7 @@ fn a_sandbox_holds_and_one_that_kills_its_service_is_taken_off(vm: &Vm) {
 }
 
 fn a_tunnel_shakes_hands_but_never_takes_the_admins_route(vm: &Vm) {
-    let key = vm.setup(
-        "ip netns add far; ip link add near type veth peer name far netns far
-        ip addr add 10.7.0.1/24 dev near; ip link set near up; ip -n far addr add 10.7.0.2/24 dev far; ip -n far link set far up
-        umask 077; wg genkey | tee far.key | wg pubkey",
-    );
+    let key = vm.setup("umask 077; wg genkey | tee far.key | wg pubkey");
     let tunnel = |allow: &str| {
         format!(
             "handrail -y --session wg network wireguard --address 10.8.0.1/24 --port 51820 --peer {},allow={allow}",
@@ -128,8 +125,9 @@ fn a_tunnel_shakes_hands_but_never_takes_the_admins_route(vm: &Vm) {
     let private = vm.setup("cat /etc/wireguard/wg0.key");
     assert!(!(shown + &vm.setup("handrail history export")).contains(private.trim()));
     vm.setup(
-        "ip -n far link add wg type wireguard; ip -n far addr add 10.8.0.2/24 dev wg; ip -n far link set wg up
-        ip netns exec far wg set wg private-key far.key peer $(cat /etc/wireguard/wg0.pub) endpoint 10.7.0.1:51820 allowed-ips 10.8.0.1",
+        "ip netns add far; ip link add wg type wireguard; ip link set wg netns far
+        ip -n far addr add 10.8.0.2/24 dev wg; ip -n far link set wg up
+        ip netns exec far wg set wg private-key far.key peer $(cat /etc/wireguard/wg0.pub) endpoint 127.0.0.1:51820 allowed-ips 10.8.0.1",
     );
     vm.run("ip netns exec far timeout 60 bash -c 'head -1 </dev/tcp/10.8.0.1/22'")
         .says("SSH-2.0");
@@ -198,7 +196,7 @@ fn audit_rules_keep_their_order_and_a_lock_is_respected(vm: &Vm) {
         .exits(1)
         .says("nonsense");
     vm.run("handrail -y --session audit harden auditd delete --key first >/dev/null && handrail harden auditd list").says("yes   yes      -w /srv/b").does_not_say("first");
-    vm.setup("handrail -y --session audit rollback session");
+    vm.setup("handrail -y --session audit harden auditd add -- -w /srv/later; mkdir /srv/later; handrail -y --session audit rollback session");
     assert_eq!(state(), before);
 
     vm.run(&format!("auditctl -e 2; {add}"))

@@ -45,7 +45,8 @@ fn a_segment_covers_a_published_port_and_never_shuts_the_admin_out() {
     let admin = host.ssh_from_client();
     admin
         .run("sudo handrail -y network segment ssh --port 22 --allow 10.0.0.9")
-        .is_blocked_with("your SSH connection");
+        .is_blocked_with("your SSH connection")
+        .says("add 10.0.0.2 to the segment");
     admin
         .run("sudo handrail -y network segment ssh --port 22 --allow 10.0.0.2")
         .succeeds();
@@ -96,9 +97,16 @@ fn a_ca_that_is_there_is_used_or_refused_but_never_overwritten() {
     let host = TestHost::new();
     host.setup("mkdir /srv/ca; cd /srv/ca; openssl req -x509 -newkey rsa:2048 -nodes -subj /O=lab/CN=mine -keyout ca.key -out ca.crt; chmod 644 ca.key");
     host.change("network mtls /srv/ca --client alice")
-        .says("others could read a key");
+        .says("others could read ca.key");
     host.run("cd /srv/ca; openssl verify -CAfile ca.crt client-alice.crt; stat -c %a ca.key")
         .says("OK\n600");
+    host.setup("cd /srv/ca; echo pending >server.key; echo 'events {}' >nginx.conf");
+    for in_the_way in ["server.key", "nginx.conf"] {
+        host.run(&format!(
+            "cd /srv/ca; handrail -y network mtls . --server a.test || rm {in_the_way}"
+        ))
+        .says(&format!("{in_the_way} was not made here"));
+    }
     for damage in ["cp client-alice.key ca.key", "rm ca.key"] {
         host.run(&format!(
             "cd /srv/ca; {damage}; handrail -y --force network mtls . --client bob"

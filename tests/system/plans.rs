@@ -136,6 +136,9 @@ fn a_plan_is_one_prompt_and_one_timer() {
         "harden umask 027\nharden cron --allow root\nfirewall add INPUT -p tcp --dport 9 -j DROP\n",
     );
     let mut terminal = host.terminal("handrail apply /srv/plan --revert-after 5s");
+    terminal
+        .exp_string("line 2: /etc/cron.allow and /etc/at.allow")
+        .unwrap();
     terminal.exp_string("[y/N]").unwrap();
     terminal.send_line("y").unwrap();
     let rest = terminal.exp_eof().unwrap();
@@ -165,7 +168,7 @@ fn checks_go_by_what_is_in_effect() {
         (
             "ssh.root-password",
             "true",
-            r"printf 'Match Address 10.0.0.0/8\nPermitRootLogin yes\n' >>/etc/ssh/sshd_config",
+            r"printf 'Match Address 10.0.0.0/8\nPermitRootLogin yes # backups\n' >>/etc/ssh/sshd_config",
         ),
         (
             "pam.password-length",
@@ -176,6 +179,28 @@ fn checks_go_by_what_is_in_effect() {
             "pam.lockout",
             "handrail -y pam faillock",
             "echo deny = 50 >>/etc/security/faillock.conf",
+        ),
+        (
+            "ssh.dead-clients",
+            "echo ClientAliveInterval 60 >/etc/ssh/sshd_config.d/c.conf",
+            "echo ClientAliveCountMax 0 >>/etc/ssh/sshd_config.d/c.conf",
+        ),
+        (
+            "pam.lockout",
+            "sed -i /=.50/d /etc/security/faillock.conf",
+            "echo UsePAM no >/etc/ssh/sshd_config.d/d.conf",
+        ),
+        ("accounts.ages", "chage -M 90 carol", "chage -d -1 carol"),
+        ("accounts.homes", "true", "chown bob /home/carol"),
+        (
+            "permissions.hashes",
+            "true",
+            "setfacl -m u:bob:r /etc/shadow",
+        ),
+        (
+            "firewall.inbound",
+            "for p in iptables ip6tables; do $p -A INPUT -i eth0 -j DROP; done",
+            "ip link add eth1 up type veth; ip addr add 10.1.0.1/24 dev eth1",
         ),
         (
             "pam.sound",
@@ -189,8 +214,16 @@ fn checks_go_by_what_is_in_effect() {
         ),
         ("accounts.empty-passwords", "true", "passwd -d carol"),
         ("accounts.one-root", "true", "useradd -o -u 0 toor"),
-        ("accounts.homes", "true", "chmod g+w /home/bob"),
-        ("permissions.hashes", "true", "chmod o+r /etc/shadow-"),
+        (
+            "accounts.homes",
+            "chown carol /home/carol",
+            "chmod 1777 /home/bob",
+        ),
+        (
+            "permissions.hashes",
+            "setfacl -b /etc/shadow",
+            "chmod o+r /etc/shadow-",
+        ),
         (
             "mounts.tmp-noexec",
             "mount -t tmpfs -o noexec tmpfs /tmp",
@@ -199,7 +232,7 @@ fn checks_go_by_what_is_in_effect() {
         (
             "firewall.inbound",
             "iptables -P INPUT DROP; ip6tables -P INPUT DROP",
-            "ip6tables -A INPUT -p udp -j ACCEPT",
+            "ip6tables -I INPUT -p udp -j ACCEPT",
         ),
     ] {
         for (script, status) in [(passing, "pass"), (failing, "fail")] {
@@ -208,6 +241,7 @@ fn checks_go_by_what_is_in_effect() {
             assert_eq!(found["status"], status, "{found}");
         }
     }
+    assert!(check(&host, "firewall.inbound")["fix"].is_null());
     host.setup("apt-get -qq purge openssh-server >/dev/null");
     assert_eq!(check(&host, "ssh.x11")["status"], "not_applicable");
 }
@@ -234,6 +268,9 @@ fn the_check_changes_nothing_and_says_what_it_could_not_see() {
     host.run("echo '# mine' >>plan; handrail compliance check --plan plan")
         .exits(4)
         .says("plan exists");
+    host.run("handrail -y compliance check --plan /etc/passwd")
+        .exits(2)
+        .says("not a plan");
     host.run("cat plan")
         .says("# mine")
         .says("# Left out: first install auditd.\n#handrail harden auditd baseline");
@@ -311,4 +348,16 @@ fn cron_runs_a_schedule_and_only_the_newest_reports_stay() {
             .exits(2);
     }
     host.run("cp /usr/local/bin/handrail /home/alice; /home/alice/handrail -y schedule create bad compliance check").exits(2).says("tamper");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_rollback_that_was_forced_past_a_step_can_be_finished() {
+    let host = TestHost::new();
+    let before = host.state("/etc");
+    host.setup("printf 'harden %s\n' 'umask 027' 'umask 077' tmp | handrail -y apply -; mount --mkdir -t tmpfs tmpfs /tmp/work");
+    host.run("handrail -y rollback last")
+        .is_blocked_with("/tmp/work");
+    host.setup("handrail -y --force=drift rollback last; umount /tmp/work; handrail -y rollback last; cp /bin/true /tmp; /tmp/true");
+    assert_eq!(host.state("/etc"), before);
 }

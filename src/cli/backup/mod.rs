@@ -44,6 +44,7 @@ enum Action {
     #[command(after_help = "Example:\n  sudo handrail backup restore 3f2a9c1e")]
     Restore {
         /// The backup's id, or the start of it
+        #[arg(add = super::completion::backups())]
         id: String,
         /// Write it here instead
         #[arg(long, value_name = "PATH", value_hint = ValueHint::FilePath)]
@@ -55,12 +56,14 @@ enum Action {
     )]
     Verify {
         /// The backup's id, or the start of it [default: all]
+        #[arg(add = super::completion::backups())]
         id: Option<String>,
     },
     /// Show how the original has changed since a backup
     #[command(after_help = "Example:\n  sudo handrail backup diff 3f2a9c1e")]
     Diff {
         /// The backup's id, or the start of it
+        #[arg(add = super::completion::backups())]
         id: String,
     },
     /// Delete old backups, except those that a pending or interrupted change needs

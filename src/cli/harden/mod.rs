@@ -18,7 +18,7 @@ use crate::core::ops::harden::{
 };
 use crate::core::step::service::Verb;
 
-/// Change kernel settings, services, permissions and audit rules
+/// Change sysctls, services, permissions, mounts and auditing
 #[derive(Args)]
 #[command(after_help = "Example:\n  sudo handrail harden sysctl kernel.kptr_restrict=2 --persist")]
 pub struct Harden {

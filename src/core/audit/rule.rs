@@ -39,7 +39,11 @@ impl Rule {
 
     /// Whether it keeps every system call from being audited.
     pub fn silences_all(&self) -> bool {
-        self.conditions.iter().eq(["never", "task"])
+        let has = |condition: &str| self.conditions.contains(condition);
+        let is_unconditional = self.conditions.iter().all(|condition| {
+            is_among(condition, "never task exit") || condition.starts_with("arch=")
+        });
+        has("never") && is_unconditional || has("exclude") && has("msgtype=SYSCALL")
     }
 
     /// The file or folder that it is about.
@@ -57,6 +61,25 @@ impl Rule {
     pub fn deleting(&self) -> Vec<String> {
         let opposite = if self.words[0] == "-w" { "-W" } else { "-d" };
         [&[opposite.into()], &self.words[1..]].concat()
+    }
+
+    /// For a watch: as the rule that it stands for, on a file and on a folder.
+    pub fn deleting_in_full(&self) -> [Vec<String>; 2] {
+        ["path", "dir"].map(|kind| {
+            let permissions = self
+                .conditions
+                .iter()
+                .find(|condition| condition.starts_with("perm="))
+                .map_or("perm=rwxa", String::as_str);
+            let keys: String = self.keys.iter().map(|key| format!(" -k {key}")).collect();
+            format!(
+                "-d always,exit -F {kind}={} -F {permissions}{keys}",
+                self.path().unwrap_or_default()
+            )
+            .split(' ')
+            .map(Into::into)
+            .collect()
+        })
     }
 
     fn take(&mut self, option: &str, value: &str) -> Option<()> {
@@ -217,6 +240,21 @@ mod tests {
         assert_ne!(
             rule("-a always,exit -F auid>=1000"),
             rule("-a always,exit -F auid=1000")
+        );
+    }
+
+    #[test]
+    fn only_a_rule_that_spares_nothing_silences_all() {
+        let rules = [
+            "-a task,never",
+            "-a never,exit -F arch=b64 -S all",
+            "-a always,exclude -F msgtype=SYSCALL",
+            "-a never,exit -S read",
+            "-a always,exclude -F msgtype=CWD",
+        ];
+        assert_eq!(
+            rules.map(|line| rule(line).silences_all()),
+            [true, true, true, false, false]
         );
     }
 

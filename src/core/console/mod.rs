@@ -1,14 +1,14 @@
 //! The only code that talks to lab devices, and to the GNS3 server that knows their consoles.
 
 mod address;
-mod cues;
+pub mod cues;
 mod dialect;
 pub mod gns3;
 mod login;
 mod reading;
-mod screen;
+pub mod screen;
 mod session;
-mod telnet;
+pub mod telnet;
 mod terminal;
 
 pub use address::Address;

@@ -40,7 +40,15 @@ pub fn status() -> Result<Status, Problem> {
 }
 
 pub fn run(rule: &Rule, words: &[String]) -> Result<(), Problem> {
-    let done = Program::find("auditctl")?.output(words);
+    let auditctl = Program::find("auditctl")?;
+    // A watch is on a file or on a folder, by what was there when it was added. -W goes by what is there now.
+    let otherwise = rule
+        .deleting_in_full()
+        .into_iter()
+        .filter(|_| words[0] == "-W");
+    let done = otherwise.fold(auditctl.output(words), |done, words| {
+        done.or_else(|problem| auditctl.output(words).map_err(|_| problem))
+    });
     done.map(drop)
         .map_err(|problem| problem.within(rule).hint("see: man audit.rules"))
 }

@@ -34,18 +34,30 @@ pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    Ok(Some(decode(&read_open(file, most_bytes)?)))
+    text_of(file, most_bytes).map(Some)
 }
 
 fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
+    if file.metadata()?.len() > most_bytes
+        || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes
+    {
         return Err(io::Error::other(format!(
             "it is over the limit of {} MiB",
             most_bytes / MIB
         )));
     }
     Ok(bytes)
+}
+
+fn text_of(file: File, most_bytes: u64) -> io::Result<String> {
+    let text = decode(&read_open(file, most_bytes)?);
+    match text.bytes().take(4).any(|byte| byte == 0) {
+        true => Err(io::Error::other(
+            "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8",
+        )),
+        false => Ok(text),
+    }
 }
 
 /// By its byte-order mark, if it has one.
@@ -62,21 +74,28 @@ pub fn read_named(path: &Path) -> Result<String, Problem> {
 }
 
 pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem> {
-    Ok(decode(&bytes_of_named(path, most_bytes)?))
+    File::open(path)
+        .and_then(|file| text_of(file, most_bytes))
+        .map_err(|error| unreadable(path, &error))
 }
 
 /// With its byte-order mark, for a file that another program will read as it is.
 pub fn read_verbatim(path: &Path, most_bytes: u64) -> Result<String, Problem> {
-    Ok(text::decode(&bytes_of_named(path, most_bytes)?))
+    let bytes = File::open(path)
+        .and_then(|file| read_open(file, most_bytes))
+        .map_err(|error| unreadable(path, &error))?;
+    match bytes.contains(&0) {
+        true => Err(
+            Problem::invalid(format!("{} is UTF-16, or is not text", path.display()))
+                .hint("save it as UTF-8"),
+        ),
+        false => Ok(text::decode(&bytes)),
+    }
 }
 
-fn bytes_of_named(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Problem> {
-    File::open(path)
-        .and_then(|file| read_open(file, most_bytes))
-        .map_err(|error| {
-            Problem::invalid(format!("can't read {}: {error}", path.display()))
-                .hint("check the path, and that you may read it")
-        })
+fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::invalid(format!("can't read {}: {error}", path.display()))
+        .hint("check the path, and that you may read it")
 }
 
 /// `module` is a name in libpam's own folder, or a path.

@@ -193,11 +193,10 @@ impl Program {
             Err(_) => {
                 let known = PACKAGES.iter().find(|(prefix, _)| name.starts_with(prefix));
                 let package = known.map_or(name, |(_, package)| package);
-                Err(
-                    Problem::failed("missing_program", format!("{name} is not installed")).hint(
-                        format!("install the {package} package, as in: apt install {package}"),
-                    ),
-                )
+                Err(Problem::missing_package(
+                    format!("{name} is not installed"),
+                    package,
+                ))
             }
         }
     }

@@ -3,6 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::network::LiveNetwork;
+use crate::core::netfilter::is_link_local;
+
 /// The key as `sysctl` prints it: with dots, and a slash for a dot within a part.
 pub fn normal_key(key: &str) -> String {
     let parts: Vec<_> = path(key)
@@ -140,24 +143,26 @@ pub fn settings(text: &str) -> impl Iterator<Item = (String, String)> {
     })
 }
 
-/// The keys that a `*` in `pattern` stands for: `all`, `default`, and each interface but the loopback.
+/// The keys that a `*` in `pattern` stands for: `all`, `default`, and each interface that has an address.
+/// A container's end of a bridge has none, and is soon gone.
 pub fn for_each_interface(pattern: &str) -> Vec<String> {
     let Some((group, name)) = pattern.split_once(".*.") else {
         return vec![pattern.into()];
     };
-    let interfaces = path(group)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().replace('.', "/"));
-    let mut keys: Vec<_> = interfaces
-        .filter(|interface| interface != "lo")
-        .map(|interface| format!("{group}.{interface}.{name}"))
-        .collect();
+    let network = LiveNetwork::default();
+    let addressed = network
+        .addresses()
+        .iter()
+        .filter(|own| !own.net.addr().is_loopback() && !is_link_local(own.net.addr()));
+    let interfaces =
+        std::collections::BTreeSet::from_iter(addressed.map(|own| own.interface.replace('.', "/")));
     // `default` goes last: setting it changes the interfaces that are still unset, and so hides what they were.
-    keys.sort_by_key(|key| (key.contains(".default."), key.clone()));
-    keys
+    ["all".into()]
+        .into_iter()
+        .chain(interfaces)
+        .chain(["default".into()])
+        .map(|interface| format!("{group}.{interface}.{name}"))
+        .collect()
 }
 
 pub fn kernel_parameters() -> Vec<String> {

@@ -75,3 +75,6 @@ impl std::fmt::Display for Family {
 pub fn is_link_local(address: IpAddr) -> bool {
     matches!(address, IpAddr::V6(v6) if v6.is_unicast_link_local())
 }
+
+/// How the chains of `network segment` are named.
+pub const SEGMENT: &str = "segment-";

@@ -8,6 +8,7 @@ pub mod cmdfilter;
 pub mod compliance;
 pub mod container;
 pub mod continuity;
+pub mod doctor;
 pub mod firewall;
 pub mod harden;
 pub mod import;

@@ -48,6 +48,9 @@ impl Planner for Rollback {
                 "this"
             };
             plan.note(format!("{which} session has no change to undo"));
+            if matches!(self, Self::Last(_)) {
+                plan.note("each shell is a session of its own; for the others' changes, see: handrail history");
+            }
             return Ok(());
         };
         let renames = journal.renames_since(&oldest.id)?;

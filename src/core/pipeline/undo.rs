@@ -74,6 +74,7 @@ impl Plan<'_> {
         renames.extend(self.lost_ids.iter().map(|&id| (id, None)));
         let has_lasting_part = steps.iter().any(|step| step.outlives_reboot());
 
+        let steps = self.without_files_already_back(steps);
         let mut is_whole = true;
         for step in steps.into_iter().map(|step| step.following(&renames)) {
             let fit = step.fit(self.view());
@@ -115,6 +116,34 @@ impl Plan<'_> {
             }
         }
         is_whole
+    }
+
+    /// A file that was written several times, and is as it was at first, needs none of the states between.
+    fn without_files_already_back(&self, steps: Vec<Step>) -> Vec<Step> {
+        let is_back = |step: &Step| {
+            let sharing = || {
+                steps.iter().filter(|other| {
+                    other
+                        .things()
+                        .iter()
+                        .any(|thing| step.things().contains(thing))
+                })
+            };
+            matches!(step, Step::File(_) | Step::Reload(_))
+                && sharing().count() > 1
+                && sharing().all(|other| {
+                    matches!(other, Step::File(_) | Step::Reload(_))
+                        && other.things() == step.things()
+                })
+                && sharing()
+                    .next_back()
+                    .is_some_and(|last| matches!(last.fit(self.view()), Fit::InEffect(_)))
+        };
+        steps
+            .iter()
+            .filter(|step| !is_back(step))
+            .cloned()
+            .collect()
     }
 
     /// Notes what a step that was cut off may have left, and gives the things that may be half changed.

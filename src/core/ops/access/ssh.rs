@@ -134,6 +134,14 @@ impl Planner for Ssh {
                 .unchecked
                 .push("whether your SSH client accepts those algorithms or host keys".into());
         }
+        let tries = |config: &Effective| config.get("maxauthtries")?.parse::<u32>().ok();
+        if let Some(fewer) =
+            tries(&result).filter(|&new| tries(&present).is_some_and(|old| new < old))
+        {
+            plan.safety.unchecked.push(format!(
+                "whether the right key is among the first {fewer} that your SSH client offers"
+            ));
+        }
         write(plan, draft.files, server)
     }
 }

@@ -7,6 +7,7 @@ use super::Control::{
 };
 use super::{Check, Facts, Finding, Framework};
 use crate::core::accounts::{self, Account, Field, PASSWD, Password, SHADOW};
+use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::problem::Problem;
 use crate::core::tree::Tree;
@@ -181,7 +182,10 @@ fn ages(facts: &Facts) -> Result<Finding, Problem> {
     let (finding, at_fault) = each(
         facts,
         &format!("may keep a password for over {most} days"),
-        |account| account.password == Password::Usable && !is_limited(&account.name),
+        |account| {
+            account.password == Password::Usable
+                && !(account.password_expires.is_some() && is_limited(&account.name))
+        },
     )?;
     let fix = at_fault.iter().map(|account| {
         format!(
@@ -199,16 +203,21 @@ fn homes(facts: &Facts) -> Result<Finding, Problem> {
         let attributes = paths::resolve(&account.home)
             .ok()
             .and_then(|home| facts.view.attributes(&home).ok()?);
-        // A sticky one, such as /tmp, is meant to be shared.
+        // Root's sticky one, such as /tmp, is meant to be shared.
+        let is_open = |its: Attributes| {
+            ![0, account.uid].contains(&its.uid)
+                || its.mode & 0o022 != 0 && (its.uid, its.mode & 0o1000) != (0, 0o1000)
+        };
         !SYSTEM_IDS.contains(&account.uid)
             && !accounts::is_no_shell(&account.shell)
-            && attributes.is_some_and(|its| its.mode & 0o022 != 0 && its.mode & 0o1000 == 0)
+            && attributes.is_some_and(is_open)
     };
     let (finding, at_fault) = each(facts, "has a home that others can write to", is_open)?;
     Ok(finding.fixed_by(at_fault.iter().map(|account| {
         format!(
-            "harden permissions {} --mode go-w",
-            shell::quote(&text::of_path(&account.home))
+            "harden permissions {} --owner {} --mode go-w",
+            shell::quote(&text::of_path(&account.home)),
+            account.uid
         )
     })))
 }

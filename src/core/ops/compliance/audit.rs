@@ -2,13 +2,12 @@
 
 use super::Control::Logging;
 use super::{Check, Facts, Finding};
-use crate::core::audit::Rule;
 use crate::core::audit::baseline::{TOPICS, Topic};
 use crate::core::host::program::Program;
 use crate::core::host::{auditctl, sysctl};
 use crate::core::ops::harden::{Bootloader, auditd};
 use crate::core::problem::Problem;
-use crate::core::text;
+use crate::core::{shell, text};
 
 pub fn checks() -> Vec<Check> {
     let own = [
@@ -93,9 +92,13 @@ fn recorded(topic: &Topic, facts: &Facts) -> Result<Finding, Problem> {
         return Ok(finding);
     }
     let live = facts.view.audit_rules()?;
-    if live.iter().any(Rule::silences_all) {
-        return Ok(Finding::judged(false, "-a never,task silences every rule")
-            .fixed_by(["harden auditd delete -- -a never,task", fix[0]]));
+    if let Some(rule) = live.iter().find(|rule| rule.silences_all()) {
+        return Ok(
+            Finding::judged(false, format!("{rule} silences every rule")).fixed_by([
+                format!("harden auditd delete -- {}", shell::join(rule.adding())),
+                fix[0].into(),
+            ]),
+        );
     }
     let wanted: Vec<_> = topic.rules().into_iter().filter(auditd::can_load).collect();
     if wanted.is_empty() {

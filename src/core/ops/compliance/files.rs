@@ -10,6 +10,7 @@ use crate::core::ops::harden::permissions::{
     self, ACCOUNT_FILES, CRON_FILES, Guarded, HASH_FILES, SSH_FILES,
 };
 use crate::core::problem::Problem;
+use crate::core::step::attributes::Change;
 use crate::core::step::mount::RESTRICTIONS;
 use crate::core::tree::Tree;
 use crate::core::{shell, text};
@@ -85,14 +86,25 @@ pub fn checks() -> Vec<Check> {
 }
 
 fn modes(facts: &Facts, files: &[Guarded]) -> Result<Finding, Problem> {
-    let faults: Vec<_> = permissions::shortfalls(files, facts.view)?
+    let all = permissions::as_guarded(files, facts.view)?;
+    // With an ACL, the group's bits are the most that it gives anyone.
+    let has_acl = |change: &&Change| {
+        change.to.extended.contains_key("system.posix_acl_access")
+            && change.to.mode >> 3 & !change.to.mode & 0o7 != 0
+    };
+    let at_fault = all
         .iter()
+        .filter(|change| change.from != change.to || has_acl(change));
+    let faults: Vec<_> = at_fault
         .map(|change| format!("{} has {}", text::of_path(&change.path), change.from))
         .collect();
-    Ok(
-        Finding::of_faults(&faults, "none allows more than the baseline does")
-            .fixed_by(["harden permissions --baseline"]),
-    )
+    let finding = Finding::of_faults(&faults, "none allows more than the baseline does")
+        .fixed_by(["harden permissions --baseline"]);
+    Ok(finding.with_caution(
+        all.iter()
+            .find(has_acl)
+            .map(|_| "first remove the ACL, with setfacl -b"),
+    ))
 }
 
 fn cron_users(facts: &Facts) -> Result<Finding, Problem> {

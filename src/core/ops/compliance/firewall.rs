@@ -5,13 +5,18 @@ use std::net::IpAddr;
 
 use super::Control::Inbound;
 use super::{Check, Facts, Finding};
+use crate::core::host::network::LiveNetwork;
 use crate::core::host::sockets::Role;
 use crate::core::host::{persistence, systemd, ufw};
 use crate::core::netfilter::Family;
+use crate::core::netfilter::iptables::{Policy, Table};
 use crate::core::netfilter::numbers::{TCP, UDP};
 use crate::core::netfilter::trace::{Connection, Tracer};
 use crate::core::problem::Problem;
+use crate::core::step::View;
+use crate::core::step::iptables::{ChainPath, Edit};
 use crate::core::text;
+use crate::core::tree::Tree;
 
 /// Addresses that are kept for examples, so that no rule is meant for them.
 const STRANGERS: [&str; 2] = ["203.0.113.77", "2001:db8:77::77"];
@@ -36,79 +41,116 @@ pub fn checks() -> Vec<Check> {
     ]
 }
 
-fn inbound(facts: &Facts) -> Result<Finding, Problem> {
-    let (network, mut open) = (facts.view.host.network(), Vec::new());
-    for stranger in STRANGERS
+/// The interfaces by which a stranger gets through.
+fn open_interfaces(
+    view: &View,
+    network: &LiveNetwork,
+    family: Family,
+) -> Result<BTreeSet<String>, Problem> {
+    let stranger: IpAddr = STRANGERS[usize::from(family == Family::V6)]
+        .parse()
+        .expect("it is an address");
+    let (firewall, mut open) = (view.firewall(family)?, BTreeSet::new());
+    for own in network
+        .addresses()
         .iter()
-        .flat_map(|address| address.parse::<IpAddr>())
+        .filter(|own| Family::of(own.net.addr()) == family && !own.net.addr().is_loopback())
     {
-        let (family, own) = (Family::of(stranger), network.facing(stranger, None).own);
-        if own.is_unspecified() {
-            continue;
-        }
-        let (firewall, mut tracer) = (facts.view.firewall(family)?, Tracer::new(&network));
-        let tries = [TCP, UDP].into_iter().flat_map(|protocol| {
-            UNUSED_PORTS.map(|port| {
-                Connection::new(
-                    protocol,
-                    (stranger, Connection::CLIENT_PORT).into(),
-                    (own, port).into(),
+        network.facing(stranger, Some(&own.interface));
+        for (protocol, port) in [TCP, UDP]
+            .into_iter()
+            .flat_map(|protocol| UNUSED_PORTS.map(|port| (protocol, port)))
+        {
+            let connection = Connection::new(
+                protocol,
+                (stranger, Connection::CLIENT_PORT).into(),
+                (own.net.addr(), port).into(),
+            );
+            let mut tracer = Tracer::new(network);
+            let trace = tracer.trace(
+                &firewall,
+                &Connection {
+                    interface: Some(own.interface.clone()),
+                    ..connection
+                },
+            );
+            let undecided = || {
+                Problem::failed(
+                    "failed",
+                    format!(
+                        "the rules leave it undecided; see: handrail firewall trace --src {stranger} --dport {port}"
+                    ),
                 )
-            })
-        });
-        let answers: Vec<_> = tries
-            .map(|connection| {
-                let trace = tracer.trace(&firewall, &connection);
-                tracer.is_working(&trace)
-            })
-            .collect();
-        if answers.contains(&Some(true)) {
-            open.push(family);
-        } else if answers.contains(&None) {
-            return Err(Problem::failed(
-                "failed",
-                format!(
-                    "the {family} rules leave it undecided; see: handrail firewall trace --src {stranger} --dport {}",
-                    UNUSED_PORTS[0]
-                ),
-            ));
+            };
+            open.extend(
+                tracer
+                    .is_working(&trace)
+                    .ok_or_else(undecided)?
+                    .then(|| own.interface.clone()),
+            );
         }
     }
+    Ok(open)
+}
+
+fn inbound(facts: &Facts) -> Result<Finding, Problem> {
+    let network = facts.view.host.network();
     if network
         .addresses()
         .iter()
         .all(|address| address.net.addr().is_loopback())
     {
         return Ok(Finding::absent("this host has no network"));
-    } else if open.is_empty() {
-        return Ok(Finding::judged(
-            true,
-            format!(
-                "traced to the TCP and UDP ports {}",
-                text::list(UNUSED_PORTS.map(|port| port.to_string()))
-            ),
-        ));
     }
-    let finding = Finding::judged(
-        false,
-        format!(
-            "it gets through over {}",
-            text::list(open.iter().map(ToString::to_string))
+    let (mut faults, mut fix, mut is_the_policy) = (Vec::new(), Vec::new(), true);
+    for family in Family::ALL {
+        let open = open_interfaces(facts.view, &network, family)?;
+        if !open.is_empty() {
+            faults.push(format!(
+                "it gets through over {family} on {}",
+                text::list(open)
+            ));
+            fix.extend(closing(family, facts)?);
+            let (input, mut closed) = (
+                ChainPath {
+                    tool: facts.view.host.default_tool(family),
+                    table: Table::Filter,
+                    chain: "INPUT".parse()?,
+                },
+                facts.view.clone(),
+            );
+            input
+                .step(Edit::Policy {
+                    from: None,
+                    to: Policy::Drop,
+                })
+                .predict(&mut closed);
+            is_the_policy &= open_interfaces(&closed, &network, family)?.is_empty();
+        }
+    }
+    let finding = Finding::of_faults(
+        &faults,
+        &format!(
+            "traced on each interface, to the TCP and UDP ports {}",
+            text::list(UNUSED_PORTS.map(|port| port.to_string()))
         ),
     );
-    if persistence::firewalld_runs() {
-        return Ok(finding);
-    } else if ufw::is_enabled() {
-        return Ok(finding.fixed_by(["firewall ufw default deny incoming"]));
-    }
-    let mut fix = Vec::new();
-    for family in open {
-        fix.extend(closing(family, facts)?);
-    }
-    let can_persist = persistence::for_iptables(Family::V4).is_some();
-    Ok(finding
-        .fixed_by(fix.into_iter().chain(["firewall persist".into()]))
-        .needing("iptables-persistent", can_persist))
+    // A rule that lets everyone in is its admin's to delete.
+    Ok(
+        match (
+            is_the_policy && !persistence::firewalld_runs(),
+            ufw::is_enabled(),
+        ) {
+            (false, _) => finding,
+            (true, true) => finding.fixed_by(["firewall ufw default deny incoming"]),
+            (true, false) => finding
+                .fixed_by(fix.into_iter().chain(["firewall persist".into()]))
+                .needing(
+                    "iptables-persistent",
+                    persistence::for_iptables(Family::V4).is_some(),
+                ),
+        },
+    )
 }
 
 /// Keeps open whatever listens now: closing a service is for its admin to choose.
@@ -150,7 +192,7 @@ fn closing(family: Family, facts: &Facts) -> Result<Vec<String>, Problem> {
 }
 
 fn at_boot(facts: &Facts) -> Result<Finding, Problem> {
-    use crate::core::tree::Tree;
+    systemd::require_running()?;
     if ufw::is_enabled() || systemd::is_enabled("firewalld.service") {
         return Ok(Finding::judged(
             true,
@@ -161,7 +203,7 @@ fn at_boot(facts: &Facts) -> Result<Finding, Problem> {
             },
         ));
     }
-    systemd::require_running()?;
+
     let mechanisms: Vec<_> = [
         persistence::for_iptables(Family::V4),
         persistence::for_nftables(),

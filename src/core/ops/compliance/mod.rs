@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use self::controls::Control;
 pub use self::controls::Framework;
-pub use self::plan_text::plan_text;
+pub use self::plan_text::{PLAN_HEADER, plan_text};
 use crate::core::problem::Problem;
 use crate::core::step::View;
 

@@ -113,6 +113,17 @@ fn lockout(facts: &Facts) -> Result<Finding, Problem> {
     if logins.is_empty() {
         return Ok(Finding::absent("no login uses PAM"));
     }
+    let fix = format!(
+        "pam faillock --deny 5 --unlock-time {}",
+        least_time.max(900)
+    );
+    if super::ssh::takes_passwords_without_pam(facts)? {
+        return Ok(Finding::judged(
+            false,
+            "with UsePAM no, nothing counts those that sshd takes",
+        )
+        .fixed_by(["access ssh UsePAM=yes".into(), fix]));
+    }
     let lacking: Vec<_> = logins
         .iter()
         .filter(|service| !service.locks_accounts(&setup))
@@ -140,10 +151,7 @@ fn lockout(facts: &Facts) -> Result<Finding, Problem> {
             format!("nothing counts them in {}", text::list(lacking)),
         ),
     };
-    Ok(finding.fixed_by([format!(
-        "pam faillock --deny 5 --unlock-time {}",
-        least_time.max(900)
-    )]))
+    Ok(finding.fixed_by([fix]))
 }
 
 fn length(facts: &Facts) -> Result<Finding, Problem> {

@@ -5,6 +5,9 @@ use indexmap::IndexMap;
 use super::{Check, Finding, Framework, Verdict};
 use crate::core::text::printable;
 
+/// How every plan of handrail's own starts.
+pub const PLAN_HEADER: &str = "# Fixes for what failed in: handrail compliance check";
+
 /// Checks that have the same fix share a paragraph.
 pub fn plan_text(framework: Framework, results: &[(&Check, Finding)]) -> String {
     let mut paragraphs = IndexMap::<_, Vec<_>>::new();
@@ -25,7 +28,7 @@ pub fn plan_text(framework: Framework, results: &[(&Check, Finding)]) -> String 
         ));
     }
     let mut text = format!(
-        "# Fixes for what failed in: handrail compliance check --framework {}
+        "{PLAN_HEADER} --framework {}
 # Read each, and delete or comment out those that you don't want. Then:
 #   sudo handrail apply THIS-FILE --dry-run
 #   sudo handrail apply THIS-FILE --revert-after 10m

@@ -77,20 +77,40 @@ fn read(facts: &Facts) -> Result<Option<Sshd>, Problem> {
     }))
 }
 
-fn setting(facts: &Facts, fix: &str, passes: fn(&str) -> bool) -> Result<Finding, Problem> {
-    let Some(Sshd { config, effective }) = facts
+fn sshd<'f>(facts: &'f Facts) -> Result<Option<&'f Sshd>, Problem> {
+    facts
         .sshd
         .get_or_init(|| read(facts))
         .as_ref()
-        .map_err(Clone::clone)?
-    else {
+        .map(Option::as_ref)
+        .map_err(Clone::clone)
+}
+
+pub fn takes_passwords_without_pam(facts: &Facts) -> Result<bool, Problem> {
+    Ok(sshd(facts)?.is_some_and(|sshd| {
+        sshd.effective.get("usepam") == Some("no")
+            && sshd.effective.get("passwordauthentication") == Some("yes")
+    }))
+}
+
+fn setting(facts: &Facts, fix: &str, passes: fn(&str) -> bool) -> Result<Finding, Problem> {
+    let Some(Sshd { config, effective }) = sshd(facts)? else {
         return Ok(Finding::absent("sshd is not installed"));
     };
     let wanted: Setting = fix.parse()?;
     let Some(value) = effective.all(&wanted.name()).first() else {
         return Ok(Finding::absent(format!("this sshd has no {}", wanted.key)));
     };
-    let passes = |value: &str| passes(&value.trim_matches('"').to_ascii_lowercase());
+    let passes = |value: &str| {
+        passes(
+            &value
+                .split([' ', '\t', '#'])
+                .next()
+                .unwrap_or_default()
+                .trim_matches('"')
+                .to_ascii_lowercase(),
+        )
+    };
     let exception = config
         .lines
         .iter()
@@ -105,6 +125,12 @@ fn setting(facts: &Facts, fix: &str, passes: fn(&str) -> bool) -> Result<Finding
                 line.value
             ),
         ),
+        None if wanted.key == "ClientAliveInterval"
+            && effective.get("clientalivecountmax") == Some("0") =>
+        {
+            Finding::judged(false, "ClientAliveCountMax 0 never closes one")
+                .fixed_by([format!("access ssh {fix} ClientAliveCountMax=3")])
+        }
         None if wanted.key == "Banner" => {
             Finding::judged(passes(value), format!("Banner {value}")).fixed_by(["harden banner"])
         }

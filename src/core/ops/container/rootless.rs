@@ -1,6 +1,7 @@
 //! Plans what a user needs in order to run containers without root.
 
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
@@ -11,6 +12,9 @@ use crate::core::ops::harden::Sysctl;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
 use crate::core::safety::BlockerCode;
+use crate::core::step::Step;
+use crate::core::step::command::CommandStep;
+use crate::core::step::file::FileStep;
 use crate::core::step::service::Verb;
 use crate::core::store::Journal;
 use crate::core::text::{printable, quoted};
@@ -65,12 +69,22 @@ impl Planner for Rootless {
             Sysctl::lasting(off)?.plan(plan, journal)?;
         }
         if systemd::is_running() {
-            // All that loginctl enable-linger does.
-            plan.write(
-                format!("/var/lib/systemd/linger/{}", account.name).as_ref(),
-                "",
-            )?;
+            // logind would start it too. As a step of its own, an undo stops it.
             plan.push(Verb::Start.on(&format!("user@{}.service", account.uid)))?;
+            let mark = Path::new("/var/lib/systemd/linger").join(&account.name);
+            plan.make_folders_for(&mark)?;
+            plan.push(Step::Command(CommandStep {
+                summary: format!("have {} linger", printable(&account.name)),
+                words: ["loginctl", "enable-linger", &account.name]
+                    .map(String::from)
+                    .into(),
+                effects: vec![Step::File(FileStep::writing(
+                    &mark,
+                    &[],
+                    0o644,
+                    plan.view(),
+                )?)],
+            }))?;
         } else {
             plan.note("without systemd there is no lingering to turn on");
         }

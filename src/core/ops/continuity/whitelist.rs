@@ -39,7 +39,7 @@ impl Whitelist {
         Self::parse(&text).map_err(|problem| problem.within(path.display()))
     }
 
-    fn parse(text: &str) -> Result<Self, Problem> {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
         let hint = "write one IPv4 or IPv6 address a line, bare or with /32 or /128";
         let mut addresses = IndexSet::new();
         for (number, line) in numbered_lines(text) {

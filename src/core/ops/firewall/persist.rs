@@ -182,11 +182,8 @@ fn enable(plan: &mut Plan, mechanism: &Mechanism) -> Result<()> {
 }
 
 fn no_mechanism(whose: &str, package: &str) -> Problem {
-    Problem::failed(
-        "missing_program",
+    Problem::missing_package(
         format!("nothing on this host loads {whose} rules at boot"),
+        package,
     )
-    .hint(format!(
-        "install the {package} package, as in: apt install {package}"
-    ))
 }

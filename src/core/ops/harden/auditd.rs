@@ -88,7 +88,7 @@ impl Planner for Auditd {
             ),
             (
                 to.iter().any(Rule::silences_all),
-                "the rule -a never,task keeps every other from recording; delete it",
+                "a never or exclude rule keeps every other from recording; see: handrail harden auditd list",
             ),
             (
                 systemd::is_running() && !systemd::is_enabled("auditd.service"),

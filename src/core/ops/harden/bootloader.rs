@@ -62,6 +62,11 @@ const VITAL: &[(&str, &str)] = &[
     ),
 ];
 
+/// Those that hardening guides set, and that no boot depends on.
+const HARMLESS: &str = "audit audit_backlog_limit apparmor quiet splash rhgb loglevel consoleblank init_on_alloc init_on_free slab_nomerge slub_debug page_poison \
+page_alloc.shuffle randomize_kstack_offset hardened_usercopy vsyscall debugfs pti mitigations nosmt spectre_v2 spec_store_bypass_disable l1tf mds tsx tsx_async_abort \
+random.trust_cpu random.trust_bootloader transparent_hugepage";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter(String);
 
@@ -254,6 +259,12 @@ fn guard(parameter: &str, plan: &mut Plan) {
             message,
             "if you can reach the boot menu, use --force=lockout",
         );
+    } else if !is_among(&name.replace('-', "_"), HARMLESS) {
+        let message = format!(
+            "handrail can't tell whether this host still boots after changing {}",
+            text::printable(parameter)
+        );
+        plan.safety.block(BlockerCode::LOCKOUT_UNKNOWN, message, "if you have tried it on a host like this, or can reach the boot menu, use --force=lockout_unknown");
     }
 }
 

@@ -211,12 +211,17 @@ pub const SSH_FILES: &[Guarded] = &[
         group: "ssh_keys",
     },
     Guarded {
-        paths: "/etc/ssh/ssh_host_*_key.pub",
-        mode: 0o644,
+        paths: "/etc/ssh /etc/ssh/sshd_config.d /etc/ssh/ssh_host_*_key.pub",
+        mode: 0o755,
         group: "",
     },
 ];
 pub const CRON_FILES: &[Guarded] = &[
+    Guarded {
+        paths: "/etc/cron.d/* /etc/cron.hourly/* /etc/cron.daily/* /etc/cron.weekly/* /etc/cron.monthly/*",
+        mode: 0o755,
+        group: "",
+    },
     Guarded {
         paths: "/etc/crontab",
         mode: 0o600,
@@ -229,8 +234,8 @@ pub const CRON_FILES: &[Guarded] = &[
     },
 ];
 
-/// What has to change for the files to be guarded. It only ever takes rights away.
-pub fn shortfalls(guarded: &[Guarded], view: &View) -> Result<Vec<Change>, Problem> {
+/// Each of the files, as it is and as it should be. That only ever takes rights away.
+pub fn as_guarded(guarded: &[Guarded], view: &View) -> Result<Vec<Change>, Problem> {
     let mut changes = Vec::new();
     for Guarded { paths, mode, group } in guarded {
         for path in paths
@@ -257,7 +262,6 @@ pub fn shortfalls(guarded: &[Guarded], view: &View) -> Result<Vec<Change>, Probl
             ));
         }
     }
-    changes.retain(|change| change.from != change.to);
     Ok(changes)
 }
 
@@ -285,7 +289,7 @@ impl Planner for Baseline {
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         let all = [ACCOUNT_FILES, HASH_FILES, SSH_FILES, CRON_FILES]
-            .map(|guarded| shortfalls(guarded, plan.view()));
+            .map(|guarded| as_guarded(guarded, plan.view()));
         push(
             plan,
             all.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),

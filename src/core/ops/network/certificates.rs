@@ -134,8 +134,19 @@ impl Pair {
         self.read(|certificate| Some(certificate.is_ca())) == Some(true)
     }
 
-    /// Whether `authority` issued it for just these names, and it has time left.
-    pub fn will_do(&self, authority: &Self, names: &[Subject], days: u16) -> bool {
+    pub fn has_issued(&self, certificate: &str) -> bool {
+        let is_signed = |issuer: &X509Certificate| {
+            let (_, pem) = x509_parser::pem::parse_x509_pem(certificate.as_bytes()).ok()?;
+            pem.parse_x509()
+                .ok()?
+                .verify_signature(Some(issuer.public_key()))
+                .ok()
+        };
+        self.read(is_signed).is_some()
+    }
+
+    /// Whether it is for just these names, and has time left.
+    pub fn will_do(&self, names: &[Subject], days: u16) -> bool {
         let name = |name: &GeneralName| match name {
             GeneralName::DNSName(name) => name.parse().ok(),
             GeneralName::IPAddress(bytes) => <[u8; 4]>::try_from(*bytes)
@@ -148,7 +159,6 @@ impl Pair {
             _ => None,
         };
         let judged = self.read(|own| {
-            authority.read(|issuer| own.verify_signature(Some(issuer.public_key())).ok())?;
             let has: Vec<Subject> = own
                 .subject_alternative_name()
                 .ok()??

@@ -17,6 +17,8 @@ use crate::core::store::Journal;
 use crate::core::text::{self, shown_path};
 use crate::core::tree::Tree;
 
+const HEADER: &str = "# Written by: handrail network mtls";
+
 pub struct Mtls {
     pub folder: PathBuf,
     pub server: Vec<Subject>,
@@ -55,29 +57,35 @@ impl Planner for Mtls {
             .map(|client| (format!("client-{}", client.0), std::slice::from_ref(client)));
         for (stem, names) in server.into_iter().chain(clients) {
             match read(&folder, &stem, plan)? {
-                [Some(certificate), Some(key)]
-                    if (Pair {
-                        certificate: certificate.clone(),
-                        key: key.clone(),
-                    })
-                    .will_do(&authority, names, self.days) => {}
-                [old, _] => {
-                    if old.is_some() {
-                        plan.safety.warnings.push(format!("{stem}.crt and its key are replaced, since it is for other names, from another CA, or near its end"));
+                [None, None] => {}
+                [Some(certificate), key] if authority.has_issued(&certificate) => {
+                    if key.is_some_and(|key| Pair { certificate, key }.will_do(names, self.days)) {
+                        hide_key(&folder, &stem, plan)?;
+                        continue;
                     }
-                    self.write(&folder, &stem, plan, || {
-                        authority.issue(names, stem == "server", self.days)
-                    })?;
+                    plan.safety.warnings.push(format!("{stem}.crt and its key are replaced, since it is for other names or near its end"));
                 }
+                _ => bail!(not_ours(&folder.join(format!("{stem}.key")))),
             }
+            self.write(&folder, &stem, plan, || {
+                authority.issue(names, stem == "server", self.days)
+            })?;
         }
-        hide_keys(&folder, plan)?;
+        hide_key(&folder, "ca", plan)?;
 
         if plan.view().text(&folder.join("server.crt"))?.is_some() {
             let snippet = format!(
-                "# Written by: handrail network mtls\nssl_certificate \"{named}/server.crt\";\nssl_certificate_key \"{named}/server.key\";\nssl_client_certificate \"{named}/ca.crt\";\nssl_verify_client on;\nssl_protocols TLSv1.2 TLSv1.3;\n"
+                "{HEADER}\nssl_certificate \"{named}/server.crt\";\nssl_certificate_key \"{named}/server.key\";\nssl_client_certificate \"{named}/ca.crt\";\nssl_verify_client on;\nssl_protocols TLSv1.2 TLSv1.3;\n"
             );
-            plan.write(&folder.join("nginx.conf"), &snippet)?;
+            let path = folder.join("nginx.conf");
+            if plan
+                .view()
+                .text(&path)?
+                .is_some_and(|old| !old.starts_with(HEADER))
+            {
+                bail!(not_ours(&path));
+            }
+            plan.write(&path, &snippet)?;
         }
         plan.note(match plan.has_steps() {
             true => format!("in an nginx server that listens with ssl, include {named}/nginx.conf; then run nginx -t, and reload it"),
@@ -130,29 +138,30 @@ impl Mtls {
     }
 }
 
-fn hide_keys(folder: &Path, plan: &mut Plan) -> Result<()> {
-    let mut changes = Vec::new();
-    for name in plan
+fn not_ours(path: &Path) -> Problem {
+    Problem::invalid(format!(
+        "{} was not made here with this CA, so handrail won't replace it",
+        shown_path(path)
+    ))
+    .hint("move it away, or name a folder of its own")
+}
+
+/// A group that may read it is left alone: that is how a service gets its key.
+fn hide_key(folder: &Path, stem: &str, plan: &mut Plan) -> Result<()> {
+    let path = paths::resolve(&folder.join(format!("{stem}.key")))?;
+    if let Some(from) = plan
         .view()
-        .names_in(folder)
-        .iter()
-        .filter(|name| name.ends_with(".key"))
+        .attributes(&path)?
+        .filter(|its| its.mode & 0o007 != 0)
     {
-        let path = paths::resolve(&folder.join(name))?;
-        let open = plan
-            .view()
-            .attributes(&path)?
-            .filter(|its| its.mode & 0o077 != 0);
-        changes.extend(
-            open.map(|from| Change::new(path, from, false, (None, None), |mode| mode & 0o600)),
-        );
-    }
-    if !changes.is_empty() {
-        plan.safety.warnings.push(
-            "others could read a key in this folder; that ends here, but consider replacing it"
-                .into(),
-        );
-        plan.push(Step::Attributes(AttributesStep { changes }))?;
+        plan.safety.warnings.push(format!(
+            "others could read {stem}.key; that ends here, but consider replacing it"
+        ));
+        plan.push(Step::Attributes(AttributesStep {
+            changes: vec![Change::new(path, from, false, (None, None), |mode| {
+                mode & 0o600
+            })],
+        }))?;
     }
     Ok(())
 }

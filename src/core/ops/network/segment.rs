@@ -11,7 +11,7 @@ use ipnet::IpNet;
 use crate::core::host::{files, sysctl};
 use crate::core::name::Name;
 use crate::core::netfilter::iptables::{RuleFlags, Table};
-use crate::core::netfilter::{Family, ports};
+use crate::core::netfilter::{Family, SEGMENT, ports};
 use crate::core::ops::firewall::{read_as_iptables_would, warn_if_managed};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
@@ -90,7 +90,7 @@ impl Segment {
             })
         };
         let (own, hook) = (
-            path(&format!("segment-{}", self.name))?,
+            path(&format!("{SEGMENT}{}", self.name))?,
             path("PREROUTING")?,
         );
         let to = |target: &str| RuleFlags {

@@ -28,13 +28,13 @@ pub fn setup<'v>(view: &'v View) -> Setup<'v> {
     Setup::usual(view, has_pam_module)
 }
 
-fn require_module(module: &str, package: &str) -> Result<(), Problem> {
+pub fn require_module(module: &str, package: &str) -> Result<(), Problem> {
     match has_pam_module(module) {
         true => Ok(()),
-        false => Err(
-            Problem::failed("missing_program", format!("{module} is not installed"))
-                .hint(format!("install it, as in: apt install {package}")),
-        ),
+        false => Err(Problem::missing_package(
+            format!("{module} is not installed"),
+            package,
+        )),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::guarded::{Guarded, Need};
 use crate::core::netfilter::Family;
+use crate::core::netfilter::SEGMENT;
 use crate::core::netfilter::numbers::transport_name;
 use crate::core::netfilter::trace::Hit;
 use crate::core::step::Step;
@@ -53,6 +54,9 @@ pub fn way_out(guarded: &Guarded, need: Need, hit: &Hit, step: &Step) -> String 
         )
     };
     match step {
+        _ if hit.at.is_some_and(|at| at.chain.starts_with(SEGMENT)) => {
+            format!("add {} to the segment's --allow", guarded.tuple.source.ip())
+        }
         Step::Iptables(step) => {
             // The chain that loses the packet may be another than the one that changes.
             let is_own_table = |label: &str| label.ends_with(step.at.table.name());

@@ -7,7 +7,7 @@ mod reach;
 mod ssh;
 mod sudo;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -42,8 +42,7 @@ struct Change<'c, 'h> {
 #[derive(Default)]
 struct Known {
     server: OnceCell<Server>,
-    /// The files and folders that the models have read.
-    paths: RefCell<HashSet<PathBuf>>,
+    pam: pam::Present,
 }
 
 /// Someone who has to be able to come back.
@@ -163,17 +162,6 @@ impl Change<'_, '_> {
             || paths::resolve(path).is_ok_and(|resolved| self.files.contains(&resolved))
     }
 
-    /// Whether the checks of earlier steps have shown that no model reads these files.
-    fn is_beside_the_point(&self) -> bool {
-        let read = self.known.paths.borrow();
-        !read.is_empty()
-            && !self
-                .files
-                .iter()
-                .flat_map(|file| file.ancestors().take(2))
-                .any(|path| read.contains(path))
-    }
-
     fn doubt(&self, message: String, safety: &mut Safety) {
         match self.leeway.has_timer {
             true => safety.warnings.push(message),
@@ -199,22 +187,15 @@ impl<'w, 'h> Watched<'w, 'h> {
     }
 }
 
-impl Known {
-    fn note(&self, path: &Path) {
-        self.paths.borrow_mut().extend(paths::resolve(path));
-    }
-}
-
 impl Tree for Watched<'_, '_> {
     fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
         self.is_touched
             .set(self.is_touched.get() || self.change.touches(path));
-        self.change.known.note(path);
+
         self.view.text(path)
     }
 
     fn names_in(&self, folder: &Path) -> Vec<String> {
-        self.change.known.note(folder);
         self.view.names_in(folder)
     }
 }

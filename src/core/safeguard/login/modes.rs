@@ -1,5 +1,6 @@
 //! The owners and modes that logging in, sudo and sshd depend on.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Change, IF_MEANT, accounts};
@@ -9,15 +10,13 @@ use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
-use crate::core::step::View;
 use crate::core::text::{self, printable};
-use crate::core::tree::Tree;
 
 pub const READ: u32 = 4;
 pub const RUN: u32 = 1;
 
 struct Need {
-    /// With spaces between. One that ends in a slash stands for the files in that folder.
+    /// With spaces between. A `*` at the end stands for anything, in folders below too.
     paths: &'static str,
     holds: fn(&Attributes) -> bool,
     code: BlockerCode,
@@ -32,10 +31,8 @@ const NEEDS: &[Need] = &[
         otherwise: "it works only if it is root's alone, and set-uid",
     },
     Need {
-        paths: "/etc/sudoers /etc/sudoers.d /etc/sudoers.d/ /etc/sudo.conf /usr/libexec/sudo/ /usr/lib/sudo/",
-        holds: |its| {
-            its.uid == 0 && its.mode & 0o002 == 0 && (its.gid == 0 || its.mode & 0o020 == 0)
-        },
+        paths: "/etc/sudoers* /etc/sudo.conf /usr/libexec/sudo* /usr/lib/sudo*",
+        holds: is_roots_alone,
         code: BlockerCode::LOCKOUT,
         otherwise: "sudo refuses it unless only root can write it",
     },
@@ -52,16 +49,16 @@ const NEEDS: &[Need] = &[
         otherwise: "sshd doesn't start unless only root can write it",
     },
     Need {
-        paths: "/etc/passwd /etc/group /etc/nsswitch.conf",
+        paths: "/etc/passwd /etc/group /etc/nsswitch.conf /usr/lib/* /usr/lib64/* /lib/* /lib64/*",
         holds: |its| its.mode & READ != 0,
         code: BlockerCode::LOCKOUT,
         otherwise: "users' programs have to read it",
     },
     Need {
-        paths: "/ /etc /usr /usr/bin /usr/lib /usr/lib64 /bin /lib /lib64 /dev /run /var /home",
+        paths: "/ /etc /usr /usr/bin /usr/lib /usr/lib/* /usr/lib64 /usr/lib64/* /bin /lib /lib/* /lib64 /lib64/* /dev /run /var /home",
         holds: |its| its.mode & RUN != 0,
         code: BlockerCode::LOCKOUT,
-        otherwise: "users' programs have to pass through it",
+        otherwise: "users' programs have to run it, or pass through it",
     },
     Need {
         paths: "/usr/sbin/sshd /usr/lib/systemd/systemd",
@@ -70,14 +67,18 @@ const NEEDS: &[Need] = &[
         otherwise: "not even root could run it",
     },
     Need {
-        paths: "/etc/shadow /etc/gshadow",
-        holds: |its| its.uid == 0 && its.mode & 0o027 == 0,
+        paths: "/etc/shadow* /etc/gshadow*",
+        holds: |its| {
+            its.uid == 0
+                && its.mode & 0o027 == 0
+                && (its.mode & 0o040 == 0 || its.gid == 0 || group_id("shadow") == Ok(its.gid))
+        },
         code: BlockerCode::POLICY,
         otherwise: "others could get at the password hashes",
     },
     Need {
-        paths: "/ /etc /etc/passwd /etc/group /etc/pam.d /etc/pam.d/ /etc/ssh /etc/ssh/sshd_config /usr /usr/bin /usr/sbin /usr/lib",
-        holds: |its| its.uid == 0 && its.mode & 0o002 == 0,
+        paths: "/ /etc /etc/passwd /etc/group /etc/pam.d* /etc/security* /etc/ssh* /etc/cron* /etc/systemd* /etc/profile* /etc/ld.so* /boot* /root /usr /usr/bin* /usr/sbin* /usr/lib* /bin* /sbin* /lib*",
+        holds: is_roots_alone,
         code: BlockerCode::POLICY,
         otherwise: "whoever can write it can become root",
     },
@@ -88,6 +89,10 @@ const NEEDS: &[Need] = &[
         otherwise: "it has to be open to all, and sticky",
     },
 ];
+
+fn is_roots_alone(its: &Attributes) -> bool {
+    its.uid == 0 && its.mode & 0o002 == 0 && (its.gid == 0 || its.mode & 0o020 == 0)
+}
 
 /// By the mode alone: an ACL may allow more.
 pub fn allows(attributes: &Attributes, account: &Account, wanted: u32) -> bool {
@@ -107,31 +112,61 @@ pub fn allows(attributes: &Attributes, account: &Account, wanted: u32) -> bool {
 }
 
 pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
-    let mut guard = |path: &Path, holds: &dyn Fn(&Attributes) -> bool, code, otherwise: &str| {
-        if let Some((path, after)) = broken(change, path, holds) {
-            let hint = if code == BlockerCode::LOCKOUT {
-                IF_MEANT
-            } else {
-                "if that is meant, use --force=policy"
-            };
-            safety.block(
-                code,
-                format!(
-                    "{} would have {after}, but {otherwise}",
-                    text::shown_path(&path)
-                ),
-                hint,
-            );
-        }
-    };
+    let mut guard =
+        |path: &Path, holds: &dyn Fn(&Attributes) -> bool, code: BlockerCode, otherwise: &str| {
+            if let Some((path, after)) = broken(change, path, holds) {
+                let hint = if code == BlockerCode::LOCKOUT {
+                    IF_MEANT.into()
+                } else {
+                    format!("if that is meant, use --force={}", code.name())
+                };
+                safety.block(
+                    code,
+                    format!(
+                        "{} would have {after}, but {otherwise}",
+                        text::shown_path(&path)
+                    ),
+                    hint,
+                );
+            }
+        };
     for need in NEEDS {
         for path in need
             .paths
             .split(' ')
-            .flat_map(|path| meant_by(path, change.after))
+            .flat_map(|path| meant_by(path, change))
         {
             guard(&path, &need.holds, need.code, need.otherwise);
         }
+    }
+    let (program, stash) = (
+        std::env::current_exe().unwrap_or_default(),
+        change.after.stash,
+    );
+    let own = [
+        stash.state_folder(),
+        stash.backups.folder(),
+        Path::new("/run/handrail"),
+        &program,
+    ]
+    .map(paths::resolve);
+    for path in own
+        .iter()
+        .flatten()
+        .flat_map(|path| path.ancestors())
+        .collect::<BTreeSet<_>>()
+    {
+        let is_trusted = |its: &Attributes| {
+            its.uid == 0
+                && its.mode & 0o100 != 0
+                && (its.mode & 0o022 == 0 || its.mode & 0o1000 != 0)
+        };
+        guard(
+            path,
+            &is_trusted,
+            BlockerCode::INEXACT_UNDO,
+            "an undo needs handrail and its journal to be root's alone",
+        );
     }
     for admin in change.admins {
         let Some(account) = accounts::named(&admin.name, change.after)? else {
@@ -160,15 +195,18 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
     Ok(())
 }
 
-fn meant_by(path: &str, view: &View) -> Vec<PathBuf> {
-    match path.len() > 1 && path.ends_with('/') {
-        true => view
-            .names_in(path.as_ref())
-            .iter()
-            .map(|name| Path::new(path).join(name))
-            .collect(),
-        false => vec![path.into()],
-    }
+fn meant_by(pattern: &str, change: &Change) -> Vec<PathBuf> {
+    let Some(start) = pattern.strip_suffix('*') else {
+        return vec![pattern.into()];
+    };
+    let mut below: Vec<_> = change
+        .files
+        .iter()
+        .filter(|file| text::of_path(file).starts_with(start))
+        .cloned()
+        .collect();
+    below.sort();
+    below
 }
 
 /// The real path and its attributes, if this step is what breaks the need.

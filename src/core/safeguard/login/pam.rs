@@ -1,19 +1,21 @@
 //! Compares whom PAM lets in, before and after.
 
-use std::path::PathBuf;
+use std::cell::{LazyCell, OnceCell, RefCell};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::{Change, IF_MEANT, Watched, accounts};
+use super::{Change, IF_MEANT, accounts};
 use crate::core::accounts::Account;
 use crate::core::host::accounts::from_directory;
 use crate::core::host::files::has_pam_module;
-use crate::core::pam::{
-    Answer, Class, FOLDER, Finding, Kind, Report, SECURITY, ServiceReport, Setup, Severity,
-};
+use crate::core::host::paths;
+use crate::core::pam::{Answer, Class, Finding, Kind, Report, ServiceReport, Setup, Severity};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
 use crate::core::text::{self, is_among, printable, quoted};
+use crate::core::tree::Tree;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Harm {
@@ -29,33 +31,72 @@ enum Harm {
     StillInDoubt(String),
 }
 
-pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
-    let is_its = |file: &PathBuf| file.starts_with(FOLDER) || file.starts_with(SECURITY);
-    if !change.files.iter().any(is_its) && change.is_beside_the_point() {
-        return Ok(());
+/// PAM before the plan, and every path that it has been seen to depend on.
+#[derive(Default)]
+pub struct Present {
+    report: OnceCell<Result<Report, Problem>>,
+    paths: RefCell<HashSet<PathBuf>>,
+}
+
+/// A view that adds what is read of it to the paths.
+struct Noted<'n>(&'n dyn Tree, &'n RefCell<HashSet<PathBuf>>);
+
+impl Tree for Noted<'_> {
+    fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
+        self.1.borrow_mut().extend(paths::resolve(path));
+        self.0.text(path)
     }
-    let trees = Watched::both(change);
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        self.1.borrow_mut().extend(paths::resolve(folder));
+        self.0.names_in(folder)
+    }
+}
+
+pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
+    let Present {
+        report: present,
+        paths,
+    } = &change.known.pam;
+    let trees = [change.before, change.after].map(|view| Noted(view, paths));
     let [was, is] = trees
         .each_ref()
         .map(|tree| Setup::usual(tree, has_pam_module));
-    let (old, new) = (Report::of(&was, &[])?, Report::of(&is, &[])?);
-    if !trees.iter().any(|tree| tree.is_touched.get()) {
+    let old = present
+        .get_or_init(|| Report::of(&was, &[]))
+        .as_ref()
+        .map_err(Clone::clone)?;
+    // A folder counts for the files in it, since a new one is a new service.
+    if !change
+        .files
+        .iter()
+        .flat_map(|file| file.ancestors().take(2))
+        .any(|path| paths.borrow().contains(path))
+    {
         return Ok(());
     }
+    let new = Report::of(&is, &[])?;
+
     // A service whose file comes or goes is `other`'s on the other side.
-    let names: Vec<_> = old
-        .services
-        .iter()
-        .chain(&new.services)
-        .map(|service| service.name.clone())
-        .collect();
-    let (old_services, new_services) = (
-        Report::of(&was, &names)?.services,
-        Report::of(&is, &names)?.services,
-    );
+    let [old_names, new_names] = [old, &new].map(|report| {
+        report
+            .services
+            .iter()
+            .map(|service| service.name.clone())
+            .collect::<Vec<_>>()
+    });
+    let both = [&old_names[..], &new_names].concat();
+    let matched = (old_names != new_names)
+        .then(|| Ok::<_, Problem>((Report::of(&was, &both)?, Report::of(&is, &both)?)))
+        .transpose()?;
+    let (old_services, new_services) = matched
+        .as_ref()
+        .map_or((&old.services, &new.services), |(old, new)| {
+            (&old.services, &new.services)
+        });
 
     // A state on the way can lock people out, but is not worth a warning.
-    let lasting = Report::of(&Setup::usual(change.last, has_pam_module), &[])?;
+    let lasting = LazyCell::new(|| Report::of(&Setup::usual(change.last, has_pam_module), &[]));
     let is_known = |finding: &Finding| {
         old.findings.iter().any(|known| {
             (known.code, &known.file, &known.message)
@@ -66,7 +107,11 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         let message = format!("{}: {}", finding.place(), finding.message);
         match (finding.severity, finding.class) {
             (_, Class::Lockout | Class::Bypass) => {}
-            (Severity::Warning, _) if lasting.findings.contains(finding) => {
+            (Severity::Warning, _)
+                if lasting
+                    .as_ref()
+                    .map_or(true, |last| last.findings.contains(finding)) =>
+            {
                 safety.warnings.push(message)
             }
             (Severity::Warning, _) => {}
@@ -94,7 +139,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         find("root"),
     );
     let mut harms = IndexMap::<_, Vec<_>>::new();
-    for (old, new) in old_services.iter().zip(&new_services) {
+    for (old, new) in old_services.iter().zip(new_services) {
         let sides = Sides {
             old,
             new,

@@ -1,0 +1,204 @@
+//! What works on this host, and what each missing part needs.
+
+use crate::core::host::program::Program;
+use crate::core::host::user::{self, User};
+use crate::core::host::{
+    apparmor, auditctl, boot, docker, persistence, scheduler, scratch, sysctl, systemd, trust,
+    wireguard,
+};
+use crate::core::netfilter::Family;
+use crate::core::ops::harden::Bootloader;
+use crate::core::ops::pam::require_module;
+use crate::core::problem::Problem;
+use crate::core::step::View;
+use crate::core::store::{Journal, StateFolder};
+
+/// Says how the part works here. A problem's hint is what it needs.
+type Probe = fn(&View, &StateFolder) -> Result<String, Problem>;
+
+/// Each part's name, the commands that need it, and its probe.
+pub const PARTS: &[(&str, &str, Probe)] = &[
+    ("journal", "every change", |_, state| journal(state)),
+    (
+        "iptables",
+        "firewall, network segment, continuity-audit",
+        |view, _| {
+            let tool = view.host.default_tool(Family::V4);
+            view.iptables(tool).map(|_| format!("by {tool}"))
+        },
+    ),
+    (
+        "nftables",
+        "firewall nft, and reading native tables",
+        |view, _| {
+            installed("nft")
+                .and(view.host.require_network_rights())
+                .map(|()| "by nft".into())
+        },
+    ),
+    ("ipset", "reading rules that use sets", |view, _| {
+        view.saved_ipsets().map(|_| "by ipset".into())
+    }),
+    ("ufw", "firewall ufw", |_, _| as_root("ufw")),
+    ("rehearsal", "firewall restore, nft and ufw", |_, _| {
+        scratch::run(|| "in a scratch namespace".into())
+    }),
+    ("persistence", "firewall persist", |_, _| {
+        let mechanism = persistence::for_iptables(Family::V4).ok_or_else(|| {
+            Problem::missing_package(
+                "nothing loads iptables' rules at boot",
+                "iptables-persistent",
+            )
+        })?;
+        Ok(format!("by {}", mechanism.unit))
+    }),
+    ("lockout check", "every change over SSH", |view, _| {
+        user::require_root("seeing whose the SSH connections are")?;
+        let logins = view.host.logins().map_err(|error| {
+            Problem::failed(
+                "failed",
+                format!("the SSH connections can't be listed: {error}"),
+            )
+            .hint("that needs /proc, and in a container the SYS_PTRACE capability")
+        })?;
+        Ok(logins
+            .own()
+            .next()
+            .map_or("you are not on SSH".into(), |(connection, _)| {
+                format!("guards your connection from {}", connection.source.ip())
+            }))
+    }),
+    ("revert timer", "--revert-after", |_, _| {
+        Ok(if scheduler::is_systemds_host() {
+            "by a systemd timer"
+        } else {
+            "by a detached process, which a reboot ends"
+        }
+        .into())
+    }),
+    (
+        "boot recovery",
+        "undoing what a power cut interrupts",
+        |_, _| {
+            systemd::require_running()?;
+            let off = || {
+                Problem::failed("failed", format!("{} is not enabled", boot::RECOVERY_UNIT))
+                    .hint("run: sudo handrail recover --install")
+            };
+            systemd::is_enabled(boot::RECOVERY_UNIT)
+                .then(|| format!("by {}", boot::RECOVERY_UNIT))
+                .ok_or_else(off)
+        },
+    ),
+    ("kernel settings", "harden sysctl and coredump", |_, _| {
+        user::require_root("changing kernel settings")?;
+        let read_only = |_| {
+            Problem::failed(
+                "missing_rights",
+                "only net.* settings can be written, if any",
+            )
+            .hint("run handrail on the container's host")
+        };
+        sysctl::may_write("kernel.core_pattern")
+            .map(|()| "by /proc/sys".into())
+            .map_err(read_only)
+    }),
+    ("services", "harden service and systemd", |_, _| {
+        systemd::require_running().and(as_root("systemctl"))
+    }),
+    ("sshd", "access ssh", |_, _| as_root("sshd")),
+    ("faillock", "pam faillock", |_, _| {
+        pam_module("pam_faillock.so", "libpam-modules")
+    }),
+    ("pwquality", "pam pwquality", |_, _| {
+        pam_module("pam_pwquality.so", "libpam-pwquality")
+    }),
+    ("mounts", "harden tmp", |_, _| as_root("findmnt")),
+    ("bootloader", "harden bootloader", |view, _| {
+        Bootloader::require_layout(view).and(as_root("update-grub"))
+    }),
+    ("audit", "harden auditd", |_, _| {
+        auditctl::status().map(|status| {
+            if status.is_immutable {
+                "locked until the next boot"
+            } else {
+                "by auditctl"
+            }
+            .into()
+        })
+    }),
+    ("wireguard", "network wireguard", |_, _| {
+        as_root("wg-quick").and_then(|how| {
+            systemd::require_running()
+                .and_then(|()| wireguard::rehearse(""))
+                .map(|()| how)
+        })
+    }),
+    ("apparmor", "container apparmor", |_, _| {
+        as_root("apparmor_parser").and_then(|how| apparmor::require_enabled().map(|()| how))
+    }),
+    ("user namespaces", "container rootless", |_, _| {
+        as_root("newuidmap")
+    }),
+    ("scheduler", "schedule", |_, _| {
+        trust::require_root_only(Program::this()?.path(), "program")
+            .map_err(|error| Problem::from(&error))?;
+        as_root(if systemd::is_running() {
+            "systemctl"
+        } else {
+            "crontab"
+        })
+    }),
+    (
+        "docker",
+        "--on docker:NAME, and auditing containers",
+        |_, _| {
+            docker::socket(&User::invoking())
+                .map(drop)
+                .ok_or(())
+                .or_else(|()| installed("docker"))?;
+            docker::labelled(&[]).map(|running| {
+                format!(
+                    "{} running",
+                    crate::core::text::count(running.len(), "container")
+                )
+            })
+        },
+    ),
+];
+
+fn installed(program: &str) -> Result<(), Problem> {
+    Program::find(program).map(drop)
+}
+
+fn as_root(program: &str) -> Result<String, Problem> {
+    installed(program)
+        .and(user::require_root("this"))
+        .map(|()| format!("by {program}"))
+}
+
+fn pam_module(module: &str, package: &str) -> Result<String, Problem> {
+    require_module(module, package)
+        .and(user::require_root("this"))
+        .map(|()| format!("by {module}"))
+}
+
+/// Without making it.
+fn journal(state: &StateFolder) -> Result<String, Problem> {
+    Journal::open_to_read(state).map_err(|error| Problem::from(&error))?;
+    let nearest = state
+        .path()
+        .ancestors()
+        .find(|folder| folder.exists())
+        .unwrap_or(state.path());
+    let unwritable = |error| {
+        Problem::failed(
+            "failed",
+            format!("{} can't be written: {error}", nearest.display()),
+        )
+        .hint("name another folder with --state-dir")
+    };
+    rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)
+        .map(|()| format!("in {}", state.path().display()))
+        .map_err(unwritable)
+}

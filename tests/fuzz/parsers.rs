@@ -1,0 +1,234 @@
+//! Feeds the parsers that are written here to libFuzzer. `tests/fuzz/run` builds and starts it.
+
+#![no_main]
+
+#[allow(dead_code, unused_imports, reason = "only the parsers are used")]
+#[path = "../../src/core/mod.rs"]
+mod core;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::core::cmdfilter::{self, Device, DeviceType, Filter, Layer};
+use crate::core::netfilter::ipset::Ipsets;
+use crate::core::netfilter::iptables::{Backend, Compiler, Dump};
+use crate::core::netfilter::ruleset::Firewall;
+use crate::core::netfilter::trace::{AssumedNetwork, Connection, Tracer};
+use crate::core::netfilter::{Family, file, numbers, ports};
+use crate::core::ops::{continuity, plan_file};
+use crate::core::problem::Problem;
+use crate::core::tree::Tree;
+use crate::core::{
+    accounts, addon, audit, console, fstab, keyed, mode, pam, secrets, sshd, text, wireguard,
+};
+
+type Target = fn(&str);
+
+const TARGETS: [(&str, Target); 8] = [
+    ("iptables", iptables),
+    ("nft", nft),
+    ("pam", pam),
+    ("logins", logins),
+    ("commands", commands),
+    ("console", console),
+    ("addon", addon),
+    ("settings", settings),
+];
+
+static CHOSEN: LazyLock<Target> = LazyLock::new(|| {
+    let name = std::env::var("PARSER").unwrap_or_default();
+    TARGETS
+        .iter()
+        .find(|(own, _)| *own == name)
+        .expect("PARSER names a target")
+        .1
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| CHOSEN(&text::decode(bytes)));
+
+/// The input's parts, with form feeds between, as files of these names in any folder.
+struct Files<'f>(&'f [&'f str], &'f str);
+
+impl Tree for Files<'_> {
+    fn text(&self, path: &Path) -> Result<Option<String>, Problem> {
+        Ok(self
+            .0
+            .iter()
+            .zip(self.1.split('\x0c'))
+            .find(|(name, _)| path.ends_with(name))
+            .map(|(_, text)| text.into()))
+    }
+
+    fn names_in(&self, _: &Path) -> Vec<String> {
+        self.0.iter().take(2).map(|&name| name.into()).collect()
+    }
+}
+
+fn trace(firewall: &Firewall) {
+    let (local, peer) = ([10, 0, 0, 1].into(), [10, 0, 0, 2].into());
+    let network = AssumedNetwork {
+        local,
+        peer,
+        interface: Some("eth0".into()),
+    };
+    let mut tracer = Tracer::new(&network);
+    let trace = tracer.trace(
+        firewall,
+        &Connection::new(numbers::TCP, (peer, 40000).into(), (local, 22).into()),
+    );
+    tracer.verdict(&trace, (local, 22).into());
+}
+
+fn iptables(input: &str) {
+    let (rules, sets) = input.split_once('\x0c').unwrap_or((input, ""));
+    let (Ok(dump), ipsets) = (Dump::parse(rules), Ipsets::parse(sets)) else {
+        return;
+    };
+    let compiler = Compiler {
+        ipsets: Some(&ipsets),
+        ..Compiler::bare(Family::V4)
+    };
+    trace(
+        &compiler
+            .tables(&dump, Backend::Nft)
+            .into_iter()
+            .map(Into::into)
+            .collect(),
+    );
+    Compiler::bare(Family::V6).tables(&dump, Backend::Legacy);
+    dump.text();
+}
+
+fn nft(input: &str) {
+    if input.starts_with('{')
+        && let Ok(firewall) = file::compile(input, Family::V4, &ports::Services(String::new()))
+    {
+        trace(&firewall);
+    }
+}
+
+fn pam(input: &str) {
+    let files = Files(
+        &["sshd", "common-auth", "faillock.conf", "pwquality.conf"],
+        input,
+    );
+    let _ = pam::Report::of(&pam::Setup::usual(&files, |_| true), &["sshd".into()]);
+    pam::edit::put_first(
+        &pam::edit::add_authfail(input),
+        pam::Kind::Auth,
+        "required pam_faillock.so",
+    );
+}
+
+fn logins(input: &str) {
+    let files = Files(
+        &[
+            "sshd_config",
+            "a.conf",
+            "passwd",
+            "shadow",
+            "group",
+            "sudoers",
+            "authorized_keys",
+        ],
+        input,
+    );
+    if let Ok(config) = sshd::Config::read(sshd::MAIN.as_ref(), &files) {
+        config.copies("/copies".as_ref());
+        ["Port=1", "MaxAuthTries=3"]
+            .iter()
+            .flat_map(|setting| setting.parse())
+            .for_each(|setting| drop(config.setting(&[&setting])));
+    }
+    let (effective, sudoers) = (
+        sshd::Effective::parse(input.split('\x0c').next().unwrap_or_default()),
+        accounts::sudoers::Sudoers::read(&files),
+    );
+    for account in accounts::all(&files).unwrap_or_default().iter().take(3) {
+        let visit = sshd::login::Visit {
+            config: &effective,
+            account,
+            client: Some([10, 0, 0, 2].into()),
+        };
+        visit.access(
+            &files
+                .text_or_empty("authorized_keys".as_ref())
+                .unwrap_or_default(),
+        );
+        sudoers
+            .iter()
+            .for_each(|sudoers| _ = sudoers.asks_password_of(account));
+        accounts::Field::Expiry.span(input, &account.name);
+    }
+}
+
+fn commands(input: &str) {
+    static FILTER: LazyLock<Filter> = LazyLock::new(|| {
+        Filter::new(cmdfilter::built_in_rules()).expect("the built-in rules compile")
+    });
+    for kind in [
+        None,
+        Some(DeviceType::Linux),
+        Some(DeviceType::CiscoIos),
+        Some(DeviceType::JuniperJunos),
+    ] {
+        FILTER.judge(input, &Device { name: None, kind }, Default::default());
+        cmdfilter::lines_to_send(input, kind);
+    }
+    cmdfilter::policy::read_list(input, "list", Layer::List);
+    let _ = cmdfilter::policy::read_toml(input, "policy", Layer::Policy);
+    secrets::masked(input);
+}
+
+fn console(input: &str) {
+    let (mut screen, (shown, _)) = (
+        console::screen::Screen::default(),
+        console::telnet::Telnet::default().receive(&text::encode(input)),
+    );
+    vte::Parser::new().advance(&mut screen, &shown);
+    screen.above_logs();
+    console::cues::on(
+        &screen.row(),
+        screen.lines.first().map_or("R1#", String::as_str),
+    );
+}
+
+fn addon(input: &str) {
+    let as_a_script =
+        serde_json::json!({ "mcpServers": { "a": { "command": "sh", "args": ["-c", input] } } })
+            .to_string();
+    [input, &as_a_script]
+        .into_iter()
+        .flat_map(addon::read)
+        .flatten()
+        .for_each(|wiring| drop(wiring.audit(None)));
+}
+
+fn settings(input: &str) {
+    let _ = (
+        plan_file::commands(input),
+        input.parse::<mode::Mode>(),
+        continuity::Whitelist::parse(input),
+        continuity::Request::parse(input),
+    );
+    audit::rules_in(input)
+        .iter()
+        .for_each(|rule| assert_eq!(rule.to_string().parse().as_ref(), Ok(rule)));
+    if let Some(restricted) = fstab::restricted(input, "/tmp", &["nodev"]) {
+        assert!(
+            fstab::options(&restricted, "/tmp").is_some_and(|options| options.contains(&"nodev"))
+        );
+    }
+    assert_eq!(
+        keyed::get(&keyed::set(input, "deny", " = ", "5"), "deny"),
+        Some("5")
+    );
+    let mut config = wireguard::Config::parse(input);
+    config.interface().set("ListenPort", "1");
+    config.peer("key").set("AllowedIPs", "10.0.0.1");
+    assert!(
+        wireguard::Config::parse(&config.to_string())
+            .peers()
+            .any(|peer| peer.get("PublicKey") == Some("key"))
+    );
+}

@@ -1,0 +1,95 @@
+//! Holds the source to the layers in docs/architecture.md.
+
+use std::path::Path;
+
+use regex::Regex;
+
+/// Each may use its own line, and those below it.
+const LAYERS: [&str; 8] = [
+    "cli",
+    "ops",
+    "pipeline",
+    "safeguard",
+    "step store settings",
+    "host console",
+    "accounts addon audit cmdfilter fstab keyed mode netfilter pam sshd wireguard",
+    "name problem safety secrets shell text tree",
+];
+const MODELS: usize = 6;
+
+fn depth(module: &str) -> usize {
+    LAYERS
+        .iter()
+        .position(|layer| layer.split(' ').any(|own| own == module))
+        .unwrap_or_else(|| panic!("{module} is in no layer"))
+}
+
+/// Each file's path, its layer, and its code without its tests.
+fn sources() -> impl Iterator<Item = (String, usize, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    walkdir::WalkDir::new(&root)
+        .into_iter()
+        .filter_map(move |entry| {
+            let path = entry.unwrap().into_path();
+            let name = path
+                .strip_prefix(&root)
+                .unwrap()
+                .to_str()?
+                .strip_suffix(".rs")?
+                .to_owned();
+            let module = name
+                .strip_prefix("core/")
+                .or(name.starts_with("cli/").then_some("cli"))?
+                .split('/')
+                .next()
+                .filter(|module| *module != "mod" && !name.ends_with("/tests"))?;
+            let code = std::fs::read_to_string(&path)
+                .unwrap()
+                .split("#[cfg(test)]\nmod tests {")
+                .next()?
+                .to_owned();
+            Some((name.clone(), depth(module), code))
+        })
+}
+
+#[test]
+fn nothing_uses_a_layer_above_it() {
+    let used = Regex::new(r"crate::(?:core::)?(\{[^}]*\}|\w+)").unwrap();
+    assert!(sources().count() > 100);
+    for (name, own, code) in sources() {
+        for list in used.captures_iter(&code) {
+            for module in list[1]
+                .split([',', '{', '}'])
+                .map(str::trim)
+                .filter(|module| !module.is_empty())
+            {
+                assert!(depth(module) >= own, "{name} uses {module}");
+            }
+        }
+    }
+}
+
+#[test]
+fn only_the_command_line_prints_only_the_host_runs_programs_and_models_do_no_io() {
+    let forbidden = [
+        (
+            r"\b(e?print(ln)?|dbg)!|io::stderr\(|indicatif|comfy_table",
+            depth("ops")..LAYERS.len(),
+        ),
+        (r"process::(\{[^}]*)?Command", depth("ops")..depth("host")),
+        (
+            r"\bfs::|\bFile::open|process::|env::(var|args|current)|\.exists\(\)|\.metadata\(\)|TcpStream|(Utc|Local|Instant)::now|rustix|procfs",
+            MODELS..LAYERS.len(),
+        ),
+    ];
+    for (pattern, layers) in forbidden {
+        let pattern = Regex::new(pattern).unwrap();
+        for (name, _, code) in sources().filter(|(_, own, _)| layers.contains(own)) {
+            assert_eq!(
+                pattern.find(&code).map(|found| found.as_str()),
+                None,
+                "in {name}"
+            );
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Runs the README's examples in order, as an admin over SSH.
+
+use crate::support::TestHost;
+
+/// These find something on a fresh host, and say so by their exit code.
+const FINDERS: [&str; 3] = ["policy INPUT DROP\n", "compliance check", "cmdfilter test"];
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn the_readmes_examples_do_what_it_says() {
+    let host = TestHost::new().with_sshd();
+    let admin = host.ssh_from_client();
+    admin.run(r#"echo 10.0.0.7 >red.txt; echo '{"mcpServers": {"notes": {"command": "npx", "args": ["notes@1.0.0"]}}}' >.mcp.json"#).succeeds();
+    let before = host.state("/etc");
+
+    let blocks = include_str!("../../README.md")
+        .split("```console")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
+    let examples: Vec<_> = blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .filter(|example| example.trim() != "tests/run")
+        .collect();
+    assert!(examples.len() > 10);
+    for example in examples {
+        let (typed, printed) = example.split_once('\n').unwrap_or((example, ""));
+        let command = typed
+            .replace("cargo run -q --", "handrail")
+            .replace("handrail ", "handrail --yes --session readme ");
+        let ran =
+            admin
+                .run(&command)
+                .exits(if FINDERS.iter().any(|finder| example.contains(finder)) {
+                    3
+                } else {
+                    0
+                });
+        printed.split("…\n").fold(ran, |ran, part| ran.says(part));
+    }
+    assert_eq!(host.state("/etc"), before);
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn the_manuals_query_undoes_an_operation_without_handrail() {
+    let host = TestHost::new();
+    let before = host.state("/etc");
+    host.setup("printf '%s\n' 'harden umask 027' 'harden permissions --baseline' 'firewall policy FORWARD DROP' | handrail -y apply -; rm /usr/local/bin/handrail");
+    host.write(
+        "query",
+        include_str!("../../docs/by-hand.md")
+            .split('"')
+            .nth(1)
+            .unwrap(),
+    );
+    host.setup(r#"python3 -c 'import sqlite3; [print(*row) for row in sqlite3.connect("/var/lib/handrail/journal.db").execute(open("query").read())]' | bash -e"#);
+    assert_eq!(host.state("/etc"), before);
+}
