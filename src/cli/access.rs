@@ -47,6 +47,7 @@ enum Action {
 
 /// Set password ageing and the hash method, for new accounts or for one user
 #[derive(Args)]
+#[command(override_usage = "handrail access password-policy <OPTIONS>")]
 #[command(group(ArgGroup::new("policy").required(true).multiple(true)))]
 #[command(
     after_help = "Examples:\n  sudo handrail access password-policy --max-days 365 --hash-method yescrypt\n  sudo handrail access password-policy --user bob --expire 2030-01-31"

@@ -14,6 +14,7 @@ use super::change::exit_for;
 use super::continuity_audit::whitelist_path;
 use super::global::Global;
 use super::output::Output;
+use super::prompt;
 use super::{history, json};
 use crate::core::host::files::MIB;
 use crate::core::ops::continuity::{Request, Response, Whitelist};
@@ -72,6 +73,11 @@ fn lines() -> mpsc::Receiver<String> {
 impl ActiveResponse {
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         out.start_stream();
+        if prompt::has_terminal() {
+            out.note(
+                "this is for Wazuh to run, and waits for its JSON request on stdin; Ctrl-D ends",
+            );
+        }
         let lines = lines();
         let request = Request::parse(&lines.recv().unwrap_or_default())?;
         let is_whitelisted = request.is_add

@@ -27,13 +27,8 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
-        let file = if self.file.as_os_str() == "-" {
-            "/dev/stdin".into()
-        } else {
-            self.file
-        };
         let mut lines = Vec::new();
-        for (number, words) in plan_file::commands(&files::read_named_up_to(&file, MIB)?)? {
+        for (number, words) in plan_file::commands(&files::read_named_up_to(&self.file, MIB)?)? {
             lines.push((
                 number,
                 planner(&words).map_err(|error| Problem::from(&error).within(line_name(number)))?,

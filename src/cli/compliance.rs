@@ -59,9 +59,16 @@ impl Compliance {
 
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
         let Action::Check { framework, plan } = self.action;
+        global.require_no_change_flags("compliance check")?;
         let (pipeline, checks) = (global.pipeline(out)?, Check::all_for(framework));
         let report = |checks: Value| json!({ "framework": framework.name(), "dry_run": pipeline.dry_run, "checks": checks });
         if pipeline.dry_run {
+            plan.iter().for_each(|path| {
+                out.note(&format!(
+                    "without --dry-run, the fixes would go to {}",
+                    text::shown_path(path)
+                ))
+            });
             let rows = checks
                 .iter()
                 .map(|(check, control)| [check.id.clone(), (*control).into(), check.title.clone()]);

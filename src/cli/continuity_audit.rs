@@ -94,11 +94,15 @@ pub fn whitelist_path(flag: Option<PathBuf>, out: &Output) -> Result<PathBuf> {
     if let Some(path) = flag {
         return Ok(path);
     }
-    let path = Config::standing()?
-        .whitelist
-        .map_or_else(Whitelist::usual_place, Ok)?;
+    let path = usual_whitelist()?;
     out.note(&format!("the whitelist is {}", path.display()));
     Ok(path)
+}
+
+fn usual_whitelist() -> Result<PathBuf> {
+    Ok(Config::standing()?
+        .whitelist
+        .map_or_else(Whitelist::usual_place, Ok)?)
 }
 
 impl ContinuityAudit {
@@ -110,12 +114,9 @@ impl ContinuityAudit {
                     .hint("leave it out")
             );
         }
-        self.whitelist.iter().try_for_each(|path| {
-            Whitelist::read(path)
-                .map(drop)
-                .map_err(Into::into)
-                .and(trust::require_root_only(path, "whitelist"))
-        })
+        let path = self.whitelist.clone().map_or_else(usual_whitelist, Ok)?;
+        Whitelist::read(&path)?;
+        trust::require_root_only(&path, "whitelist")
     }
 
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {

@@ -1,5 +1,6 @@
 //! The flags that every command takes.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use crate::core::safety::{BlockerCode, Force};
 use crate::core::settings::{DryRun, SessionId};
 use crate::core::step::View;
 use crate::core::store::{Stash, StateFolder};
-use crate::core::text::quoted;
+use crate::core::text::{self, quoted};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -56,9 +57,44 @@ pub struct Global {
     /// Where the journal is kept [default for root: /var/lib/handrail]
     #[arg(long, global = true, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     state_dir: Option<PathBuf>,
+    /// Whether the command has asked about the target, and about making a change.
+    #[arg(skip)]
+    heeded: Cell<(bool, bool)>,
 }
 
 impl Global {
+    /// Says which flags the command had no use for, so that nobody counts on them.
+    pub fn note_unheeded(&self, out: &Output) {
+        let (for_target, for_change) = self.heeded.get();
+        let flags = [
+            ("--on", self.is_elsewhere() && !for_target),
+            ("--revert-after", self.revert_after.is_some() && !for_change),
+            ("--protect", !self.protect.is_empty() && !for_change),
+        ];
+        for (flag, _) in flags.iter().filter(|(_, is_unheeded)| *is_unheeded) {
+            out.note(&format!("{flag} means nothing to this command"));
+        }
+    }
+
+    fn is_elsewhere(&self) -> bool {
+        self.on
+            .as_ref()
+            .is_some_and(|target| *target != TargetName::Local)
+    }
+
+    /// For a `command` that has a dry run, but plans no change.
+    pub fn require_no_change_flags(&self, command: &str) -> Result<()> {
+        if self.is_elsewhere() {
+            bail!(Problem::invalid(format!("{command} takes no target")).hint("leave out --on"));
+        } else if self.revert_after.is_some() {
+            bail!(
+                Problem::invalid(format!("{command} can't set a timer, or change one"))
+                    .hint("leave out --revert-after")
+            );
+        }
+        Ok(())
+    }
+
     pub fn dry_run(&self) -> Result<DryRun> {
         self.dry_run_under(&Lineage::of_this_process())
     }
@@ -77,6 +113,7 @@ impl Global {
     }
 
     pub fn pipeline(&self, out: &Output) -> Result<Pipeline> {
+        self.heeded.set((true, true));
         let lineage = Lineage::of_this_process();
         let dry_run = self.dry_run_under(&lineage)?;
         if let Some(source) = dry_run.source.filter(|_| dry_run.is_on) {
@@ -106,15 +143,17 @@ impl Global {
 
     /// Has `look` read the target that `--on` names.
     pub fn look<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        self.heeded.update(|(_, for_change)| (true, for_change));
         let host = Host::local().reach(self.on.as_ref().unwrap_or(&TargetName::Local))?;
         host.within(|| look(&View::of(&host, &Stash::unused())))?
     }
 
     /// Like [`Self::look`], for a `command` that is about more than the network.
     pub fn look_here<T>(&self, command: &str, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        match self.on {
-            None | Some(TargetName::Local) => self.look(look),
-            Some(_) => bail!(only_local(command)),
+        if self.is_elsewhere() {
+            bail!(only_local(command))
+        } else {
+            self.look(look)
         }
     }
 
@@ -132,13 +171,7 @@ const DELAYS: std::ops::RangeInclusive<Duration> =
 
 /// A bare number is seconds.
 pub fn delay(text: &str) -> Result<Duration, Problem> {
-    let parsed = text
-        .trim()
-        .parse()
-        .map(Duration::from_secs)
-        .or_else(|_| humantime::parse_duration(&text.trim().to_lowercase()));
-    parsed
-        .ok()
+    text::duration(text)
         .filter(|delay| DELAYS.contains(delay))
         .ok_or_else(|| {
             Problem::invalid(format!("{} is not a time to wait", quoted(text)))

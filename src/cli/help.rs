@@ -19,9 +19,10 @@ const GROUPS: [(&str, &str); 5] = [
     ("Vet add-ons", "addon"),
 ];
 
-const GLOBAL_OPTIONS: &str = "Global options, anywhere on the line (see: man handrail):
-  -n, --dry-run  -y, --yes  --revert-after DURATION  --force[=CODE]  --json
-  --strict  --protect SRC:PORT  --on TARGET  --session ID  --state-dir DIR";
+const GLOBAL_OPTIONS: &str = "Global options, anywhere on the line; man handrail explains them all:
+  -n, --dry-run  only show    -y, --yes  don't ask    --json  for scripts
+  --revert-after DURATION  undo unless kept    --force[=CODE]  pass blockers
+  --strict --no-dry-run --protect SRC:PORT --on TARGET --session --state-dir";
 
 /// `whole`, with its commands grouped by job and its global options only named.
 pub fn compact(whole: Command) -> Command {
@@ -64,7 +65,10 @@ mod tests {
     fn every_command_is_listed_and_every_help_fits_a_screen() {
         fn visit(command: &mut Command) {
             let help = command.render_help().to_string();
-            assert!(help.lines().count() <= 40, "{help}");
+            assert!(
+                help.lines().count() <= 40 && help.lines().all(|line| line.chars().count() <= 100),
+                "{help}"
+            );
             command.get_subcommands_mut().for_each(visit);
         }
         let mut top = compact(Cli::command());
@@ -87,10 +91,7 @@ mod tests {
             .get_arguments()
             .filter_map(|flag| flag.get_long())
         {
-            assert!(
-                GLOBAL_OPTIONS.contains(flag.trim_start_matches("no-")),
-                "{flag}"
-            );
+            assert!(GLOBAL_OPTIONS.contains(flag), "{flag}");
         }
         top.build();
         visit(&mut top);

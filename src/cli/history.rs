@@ -73,7 +73,12 @@ impl History {
                     || details(&operation, &folder.command()),
                 );
             }
-            Some(Part::Verify { expect }) => return verify(&journal, expect, out),
+            Some(Part::Verify { expect }) => {
+                if self.limit.is_some() || self.since.is_some() {
+                    out.note("the chain can only be verified whole, so --limit and --since mean nothing here");
+                }
+                return verify(&journal, expect, out);
+            }
             Some(Part::Export) => {
                 let operations = journal.operations(&Filter {
                     limit: self.limit,

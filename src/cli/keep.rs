@@ -7,7 +7,7 @@ use super::global::Global;
 use super::json;
 use super::output::Output;
 use crate::core::pipeline::pending;
-use crate::core::problem::Exit;
+use crate::core::problem::{Exit, Problem};
 
 /// Keep a change that was made with --revert-after
 #[derive(Args)]
@@ -22,9 +22,17 @@ pub struct Keep {
 
 impl Keep {
     pub fn run(self, global: &Global, out: &Output) -> Result<Exit> {
+        global.require_no_change_flags("keep")?;
         let pipeline = global.pipeline(out)?;
         out.mention_roots_journal(&pipeline.state);
-        let found = pending::find(self.id.as_deref(), &pipeline.state)?;
+        let found = pending::find(self.id.as_deref(), &pipeline.state).map_err(|error| {
+            match pipeline.state.unreadable_root_folder() {
+                Some(_) => Problem::from(&error)
+                    .hint("if the change was made with sudo, run this with sudo too")
+                    .into(),
+                None => error,
+            }
+        })?;
         if pipeline.dry_run {
             let operation = &found.operation;
             out.result(

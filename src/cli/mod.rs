@@ -91,6 +91,7 @@ enum Command {
     Status(status::Status),
     Keep(keep::Keep),
     History(history::History),
+    #[command(alias = "undo")]
     Rollback(rollback::Rollback),
     Recover(recover::Recover),
     Import(import::Import),
@@ -118,7 +119,9 @@ impl Command {
             Self::ActiveResponse(command) => Request::other(|global, out| command.run(global, out)),
             Self::Addon(command) => Request::other(|global, out| command.run(global, out)),
             Self::Cmdfilter(command) => Request::other(|global, out| command.run(global, out)),
-            Self::Safeguard(command) => Request::other(|_, out| command.run(out)),
+            Self::Safeguard(command) => Request::other(|global, out| {
+                global.look_here("safeguard check", |_| command.run(out))
+            }),
             Self::Doctor(command) => Request::other(|global, out| command.run(global, out)),
             Self::Status(command) => Request::other(|global, out| command.run(global, out)),
             Self::Keep(command) => Request::other(|global, out| command.run(global, out)),
@@ -192,6 +195,7 @@ pub fn run() -> ExitCode {
             .command
             .request()
             .and_then(|request| request.run(&cli.global, &out))
+            .inspect(|_| cli.global.note_unheeded(&out))
             .unwrap_or_else(|error| out.fail(&Problem::from(&error))),
         Err(error) if !error.use_stderr() => {
             print_help(error);
@@ -240,7 +244,20 @@ fn usage_problem(error: &clap::Error) -> Problem {
         .lines()
         .find_map(|line| line.trim().strip_prefix("tip: "));
     let unexpected = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let subcommand = error
+        .get(ContextKind::InvalidSubcommand)
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let hint = match unexpected.as_deref() {
+        _ if subcommand == "help" => "put --help after the command",
+        _ if subcommand.len() > 3
+            && subcommand
+                .chars()
+                .all(|c| c.is_ascii_hexdigit() || c == '-') =>
+        {
+            "an id comes after a subcommand, as in: rollback operation ID, or history show ID"
+        }
+        Some("-w" | "-a") => "an audit rule goes last, after --, as in: add -- -w /etc/hosts",
         Some("-m" | "--match" | "!") => {
             "further matches and negations go last, after --, as in: -j ACCEPT -- -m conntrack --ctstate NEW"
         }

@@ -87,7 +87,7 @@ enum Action {
 }
 
 fn network(text: &str) -> Result<IpNet, Problem> {
-    crate::core::wireguard::network(text).ok_or_else(|| {
+    crate::core::netfilter::network(text).ok_or_else(|| {
         Problem::invalid(format!("{} is not an address or a network", quoted(text)))
             .hint("write it like 10.0.0.7, or like 10.0.0.0/24")
     })

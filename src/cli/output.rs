@@ -1,4 +1,4 @@
-//! Everything that reaches the terminal goes through here, and is escaped on the way.
+//! Results and remarks go through here, and are escaped on the way.
 
 use std::cell::{Cell, OnceCell};
 use std::fmt::Write as _;

@@ -45,6 +45,7 @@ impl Safeguard {
 
 fn check(operation: &str, survey: &mut Survey, out: &Output) -> Exit {
     let safety = safeguard::check_operation(operation, survey);
+    out.note("this goes only by the words in the name; to check for a lockout, run the command itself with --dry-run");
     if !out.is_json() {
         change::show_advice(&safety, out);
     }

@@ -47,7 +47,10 @@ enum Action {
         command: Vec<String>,
     },
     /// Remove a schedule, and leave its reports
-    #[command(after_help = "Example:\n  sudo handrail schedule remove nightly")]
+    #[command(
+        alias = "delete",
+        after_help = "Example:\n  sudo handrail schedule remove nightly"
+    )]
     Remove {
         /// From `schedule list`
         name: Name,
@@ -155,6 +158,7 @@ fn run(name: &Name, global: &Global, out: &Output) -> Result<Exit> {
                 .hint("to see them: handrail schedule list")
         );
     };
+    global.require_no_change_flags("schedule run")?;
     let pipeline = global.pipeline(out)?;
     if pipeline.dry_run {
         out.result(

@@ -34,6 +34,7 @@ impl Status {
 "pending": all.iter().map(|pending| json::change(&pending.operation)).collect::<Value>(),
 "interrupted": interrupted.iter().copied().map(json::change).collect::<Value>(),
 "needs_recovery": !stranded.is_empty(),
+            "state_dir": crate::core::text::of_path(folder.path()),
 }),
 || {
 let cut_off = (!interrupted.is_empty()).then(|| format!("Interrupted:\n{}", history::operations_table(interrupted.iter().copied())));

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::Path;
+use std::time::Duration;
 
 /// Bytes that aren't UTF-8 ride in a string as the last 256 private-use characters.
 const RAW_BYTES: u32 = 0x10_FF00;
@@ -102,7 +103,7 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn diff(old: &str, new: &str, old_name: &str, new_name: &str) -> String {
     // Past its time it gives a longer diff, never a wrong one.
     let lines = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_secs(2))
+        .timeout(Duration::from_secs(2))
         .diff_lines(old, new);
     let shown = lines
         .unified_diff()
@@ -136,6 +137,16 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `90s`, `1h 30m`, or a bare number of seconds.
+pub fn duration(text: &str) -> Option<Duration> {
+    let bare = text
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    bare.or_else(|| humantime::parse_duration(&text.trim().to_lowercase()).ok())
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! A configuration of wg-quick's. A model: it does no I/O.
 
 use std::fmt;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use ipnet::IpNet;
 
+use crate::core::netfilter::network;
 use crate::core::text::is_among;
 
 pub const FOLDER: &str = "/etc/wireguard";
@@ -80,14 +80,6 @@ impl Section {
         self.0
             .insert(place.unwrap_or(end), format!("{key} = {value}"));
     }
-}
-
-/// A bare address is a network of one.
-pub fn network(text: &str) -> Option<IpNet> {
-    text.trim()
-        .parse()
-        .ok()
-        .or_else(|| text.trim().parse::<IpAddr>().ok().map(Into::into))
 }
 
 impl Config {

@@ -170,3 +170,32 @@ fn deleting_a_rule_that_iptables_lists_only_in_part_is_a_blocker() {
         .says("Error")
         .does_not_say("Applied");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_flag_that_would_mislead_is_refused_and_one_that_is_idle_is_named() {
+    let host = TestHost::new();
+    host.setup("handrail -y --on netns:client firewall add INPUT -j ACCEPT; handrail -y --revert-after 1h firewall add INPUT -j ACCEPT");
+    for misleading in [
+        "--on netns:client rollback last",
+        "keep --revert-after 2h",
+        "keep --on netns:client",
+        "safeguard check --on netns:client",
+    ] {
+        host.run(&format!("handrail -y {misleading}")).exits(2);
+    }
+    assert_eq!(host.statuses(), ["pending", "applied"]);
+    host.run("handrail history --on netns:client")
+        .succeeds()
+        .says("--on means nothing");
+    host.run("handrail firewall list --on netns:client")
+        .succeeds()
+        .does_not_say("means nothing");
+
+    host.setup("ip -n client link add Lan0 type veth; handrail -y --on netns:client harden sysctl NET.ipv4.conf.Lan0.RP_FILTER=2");
+    host.setup("handrail -y --on netns:client undo last");
+    host.run(
+        "ip6tables -A INPUT -p icmpv6; handrail firewall save /srv/ip6tables; cat /srv/ip6tables",
+    )
+    .says("-A INPUT -p ipv6-icmp");
+}

@@ -11,9 +11,10 @@ use clap::{Args, Subcommand, ValueHint};
 use super::global::Global;
 use super::output::Output;
 use super::request::Request;
-use super::{change, chore, when};
+use super::{chore, when};
 use crate::core::ops::backup::{Create, Prune, Restore};
 use crate::core::problem::Exit;
+use crate::core::store::Stash;
 
 /// Make, check and restore backups of files
 #[derive(Args)]
@@ -81,33 +82,34 @@ enum Action {
 impl Backup {
     pub fn request(self) -> Request {
         match self.action {
-            Action::Restore { id, to } => Request::change(Restore { id, to }),
-            _ => Request::other(|global, out| self.run(global, out)),
-        }
-    }
-
-    fn run(self, global: &Global, out: &Output) -> Result<Exit> {
-        let folder = global.state_folder()?;
-        let stash = folder.stash();
-        if !matches!(self.action, Action::Create { .. }) {
-            out.mention_roots_journal(&folder);
-        }
-        match self.action {
-            Action::Create { paths } => {
+            Action::Create { paths } => Request::other(|global, out| {
+                let backups = global.state_folder()?.backups();
                 chore::run(Create::of(paths), global, out, |create, is_dry_run| {
-                    report::created(create, is_dry_run, &stash.backups)
+                    report::created(create, is_dry_run, &backups)
                 })
+            }),
+            Action::Restore { id, to } => Request::change(Restore { id, to }),
+            Action::List { path } => {
+                with_stash(|stash, _, out| report::list(path, &stash.backups, out))
             }
-            Action::List { path } => report::list(path, &stash.backups, out),
-            Action::Restore { id, to } => change::run(&Restore { id, to }, global, out),
-            Action::Verify { id } => report::verify(id, &stash, out),
-            Action::Diff { id } => report::diff(&id, &stash, out),
-            Action::Prune { older_than, keep } => chore::run(
-                Prune::new(older_than, keep),
-                global,
-                out,
-                |prune, is_dry_run| report::pruned(prune, is_dry_run, &stash.backups),
-            ),
+            Action::Verify { id } => with_stash(|stash, _, out| report::verify(id, stash, out)),
+            Action::Diff { id } => with_stash(move |stash, _, out| report::diff(&id, stash, out)),
+            Action::Prune { older_than, keep } => with_stash(move |stash, global, out| {
+                chore::run(
+                    Prune::new(older_than, keep),
+                    global,
+                    out,
+                    |prune, is_dry_run| report::pruned(prune, is_dry_run, &stash.backups),
+                )
+            }),
         }
     }
+}
+
+fn with_stash(work: impl FnOnce(&Stash, &Global, &Output) -> Result<Exit> + 'static) -> Request {
+    Request::other(|global, out| {
+        let folder = global.state_folder()?;
+        out.mention_roots_journal(&folder);
+        work(&folder.stash(), global, out)
+    })
 }

@@ -21,7 +21,10 @@ enum Action {
     #[command(after_help = "Example:\n  sudo handrail firewall chain create bans")]
     Create(Which),
     /// Delete a chain that is empty and that no rule jumps to
-    #[command(after_help = "Example:\n  sudo handrail firewall chain delete bans")]
+    #[command(
+        alias = "remove",
+        after_help = "Example:\n  sudo handrail firewall chain delete bans"
+    )]
     Delete(Which),
 }
 

@@ -31,7 +31,7 @@ impl TableArgs {
 #[command(next_help_heading = "The rule")]
 pub struct RuleArgs {
     /// tcp, udp, icmp, icmpv6, all, or another name or number
-    #[arg(short, long)]
+    #[arg(short, long, alias = "proto")]
     protocol: Option<String>,
     /// An address or network; a comma-separated list makes a rule for each
     #[arg(short, long, alias = "src", value_name = "ADDRESS")]

@@ -31,6 +31,7 @@ enum Action {
     List(list::List),
     Trace(trace::Trace),
     Add(add::Add),
+    #[command(alias = "remove")]
     Delete(delete::Delete),
     Policy(policy::SetPolicy),
     Chain(chain::Chain),

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::cli::change;
 use crate::cli::global::Global;
 use crate::cli::output::Output;
+use crate::core::netfilter::file::is_named_v6;
 
 use crate::core::netfilter::Family;
 use crate::core::ops::firewall::{self, SavedRules};
@@ -23,7 +24,7 @@ pub struct Save {
     /// Where to; replacing a file asks first, and can be undone [default: standard output]
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: Option<PathBuf>,
-    /// Save the IPv6 rules; a name that ends in .v6 implies it
+    /// Save the IPv6 rules; a name that ends in .v6 or ip6tables implies it
     #[arg(short = '6', long)]
     ipv6: bool,
 }
@@ -35,7 +36,7 @@ impl Save {
             self.ipv6
                 || file
                     .as_ref()
-                    .is_some_and(|file| file.extension().is_some_and(|end| end == "v6")),
+                    .is_some_and(|file| is_named_v6(&file.to_string_lossy())),
         );
         if let Some(file) = file {
             return change::run(&firewall::Save { file, family }, global, out);

@@ -36,6 +36,7 @@ enum Action {
     },
     /// Delete a rule, or all that have a key
     #[command(
+        alias = "remove",
         after_help = "Examples:\n  sudo handrail harden auditd delete -- -w /etc/hosts -p wa -k hosts\n  sudo handrail harden auditd delete --key hosts"
     )]
     Delete {

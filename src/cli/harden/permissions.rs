@@ -54,7 +54,7 @@ impl Permissions {
                 group,
                 recursive,
             }),
-            None => Request::change(permissions::Baseline),
+            None => Request::change(permissions::baseline::Baseline),
         }
     }
 }

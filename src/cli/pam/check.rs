@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cli::global::Global;
 use crate::cli::output::{self, Output, name_of};
-use crate::core::host::files::has_pam_module;
+use crate::core::host::pam;
 use crate::core::host::target::TargetName;
 use crate::core::pam::{Answer, Report, ServiceReport, Setup, Severity};
 use crate::core::problem::{Exit, Problem};
@@ -44,7 +44,7 @@ impl Check {
             );
         }
         global.look(|view| {
-            let mut setup = Setup::usual(view, has_pam_module);
+            let mut setup = pam::setup(view);
             if let Some(folder) = &self.dir {
                 let beside = folder
                     .canonicalize()

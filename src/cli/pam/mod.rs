@@ -10,7 +10,7 @@ use super::request::Request;
 use crate::core::ops::pam::{self, Values};
 use crate::core::pam::edit::LONGEST_TIME;
 use crate::core::problem::Problem;
-use crate::core::text::quoted;
+use crate::core::text::{self, quoted};
 
 /// Check and change PAM without locking anyone out
 #[derive(Args)]
@@ -48,6 +48,7 @@ struct Faillock {
 /// Set the rules for new passwords
 #[derive(Args)]
 #[group(skip)]
+#[command(override_usage = "handrail pam pwquality <OPTIONS>")]
 #[command(group(ArgGroup::new("rule").required(true).multiple(true)), allow_negative_numbers = true)]
 #[command(
     after_help = "A credit of -N asks for at least N such characters.\n\nExample:\n  sudo handrail pam pwquality --minlen 14 --retry 3 --dcredit -1"
@@ -83,13 +84,10 @@ struct Pwquality {
 }
 
 fn seconds(text: &str) -> Result<u64, Problem> {
-    let word = text.trim().to_ascii_lowercase();
-    let seconds = if word == "never" {
+    let seconds = if text.trim().eq_ignore_ascii_case("never") {
         Some(0)
     } else {
-        word.parse()
-            .ok()
-            .or_else(|| Some(humantime::parse_duration(&word).ok()?.as_secs()))
+        text::duration(text).map(|time| time.as_secs())
     };
     seconds
         .filter(|seconds| *seconds <= LONGEST_TIME)

@@ -14,6 +14,10 @@ use crate::core::tree::Tree;
 pub const PASSWD: &str = "/etc/passwd";
 pub const SHADOW: &str = "/etc/shadow";
 pub const GROUP: &str = "/etc/group";
+pub const LOGIN_DEFS: &str = "/etc/login.defs";
+
+/// The arguments by which pam_unix is told one.
+pub const ALL_HASH_METHODS: &str = "md5 bigcrypt sha256 sha512 blowfish yescrypt gost_yescrypt";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Password {

@@ -139,7 +139,7 @@ fn duplicate(line: usize, key: &str) -> Problem {
 }
 
 impl Node {
-    /// None unless it is a map.
+    /// Empty unless it is a map.
     pub fn entries(&self) -> &[(String, Self)] {
         if let Value::Map(entries) = &self.value {
             entries

@@ -180,13 +180,7 @@ fn action_named(name: &str) -> Result<Action, Problem> {
 
 /// A bare number is seconds.
 pub fn timeout(text: &str) -> Result<Duration, Problem> {
-    let text = text.trim();
-    let bare = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let parsed = bare.or_else(|| humantime::parse_duration(&text.to_lowercase()).ok());
-    parsed
+    crate::core::text::duration(text)
         .filter(|time| !time.is_zero() && *time <= LONGEST_TIMEOUT)
         .ok_or_else(|| {
             Problem::invalid(format!("{} is not a timeout", quoted(text)))

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::text;
 
+pub const CAPABILITIES: &str = "security.capability";
+
 /// The kernel's limit on a list of attribute names, and on one value.
 const LARGEST_XATTR: usize = 1 << 16;
 

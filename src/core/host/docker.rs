@@ -204,11 +204,13 @@ pub fn inspect(name: &str) -> Result<Details, Problem> {
 pub fn labelled(labels: &[String]) -> Result<Vec<String>, Problem> {
     let Some(socket) = chosen_socket() else {
         let filters = labels.iter().map(|label| format!("--filter=label={label}"));
-        let names = Program::docker()?.output(
-            ["ps".into(), "--format={{.Names}}".into()]
-                .into_iter()
-                .chain(filters),
-        )?;
+        let names = Program::docker()?
+            .output(
+                ["ps".into(), "--format={{.Names}}".into()]
+                    .into_iter()
+                    .chain(filters),
+            )
+            .map_err(unreachable)?;
         return Ok(names
             .lines()
             .filter_map(|names| names.split(',').find(|name| !name.contains('/')))

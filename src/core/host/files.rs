@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::Path;
 
 use crate::core::netfilter::ports::Services;
 use crate::core::problem::Problem;
@@ -68,12 +67,17 @@ pub fn decode(bytes: &[u8]) -> String {
     }
 }
 
-/// A file that the user named, which has to be there. A pipe or /dev/stdin will do.
+/// A file that the user named, which has to be there. A pipe will do, and `-` is standard input.
 pub fn read_named(path: &Path) -> Result<String, Problem> {
     read_named_up_to(path, LARGEST_RULE_SET)
 }
 
 pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem> {
+    let path = if path == "-" {
+        Path::new("/dev/stdin")
+    } else {
+        path
+    };
     File::open(path)
         .and_then(|file| text_of(file, most_bytes))
         .map_err(|error| unreadable(path, &error))
@@ -96,40 +100,6 @@ pub fn read_verbatim(path: &Path, most_bytes: u64) -> Result<String, Problem> {
 fn unreadable(path: &Path, error: &io::Error) -> Problem {
     Problem::invalid(format!("can't read {}: {error}", path.display()))
         .hint("check the path, and that you may read it")
-}
-
-/// `module` is a name in libpam's own folder, or a path.
-pub fn has_pam_module(module: &str) -> bool {
-    static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let multiarch = Path::new("/lib")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let native = multiarch.filter(|path| {
-            path.to_string_lossy()
-                .contains(&format!("{}-linux", std::env::consts::ARCH))
-        });
-        let others = [
-            "/lib64",
-            "/usr/lib64",
-            "/lib/arm-linux-gnueabihf",
-            "/lib/i386-linux-gnu",
-            "/lib",
-            "/usr/lib",
-        ]
-        .map(PathBuf::from);
-        native
-            .chain(others)
-            .map(|folder| folder.join("security"))
-            .find(|folder| folder.join("pam_permit.so").exists())
-    });
-    FOLDER.as_ref().is_some_and(|folder| {
-        folder
-            .join(module.rsplit("$ISA/").next().unwrap_or(module))
-            .is_file()
-    })
 }
 
 pub fn services() -> Services {

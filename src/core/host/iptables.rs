@@ -11,7 +11,7 @@ use crate::core::netfilter::iptables::{Backend, ChainName, Dump, Rule, RuleId, T
 use crate::core::problem::Problem;
 
 /// The legacy back end has one lock for everyone; without this it gives up at once.
-const WAIT_FOR_LOCK: [&str; 2] = ["-w", "30"];
+pub(super) const WAIT_FOR_LOCK: [&str; 2] = ["-w", "30"];
 /// iptables' exit code for a command line that it doesn't accept.
 const PARAMETER_PROBLEM: i32 = 2;
 

@@ -13,7 +13,7 @@ use super::user;
 use crate::core::problem::Problem;
 use crate::core::text;
 
-const MOST_LINKS: usize = 40;
+pub(super) const MOST_LINKS: usize = 40;
 
 /// The path with its links followed, so that a link stays a link. The file need not exist.
 /// Another user's link is followed only to what that user owns.

@@ -1,14 +1,10 @@
 //! Scratch namespaces, in which a change is rehearsed without touching the host.
 
-use std::io::Write;
-
 use nix::sched::{CloneFlags, unshare};
 
 use super::program::Program;
 use super::{Host, network};
-use crate::core::netfilter::snapshot::Loader;
 use crate::core::problem::Problem;
-use crate::core::text;
 
 pub const UNAVAILABLE: &str = "no_scratch_namespace";
 
@@ -52,41 +48,5 @@ impl Host {
             }
             work()
         })
-    }
-
-    /// The program that loads a script, and the words before the script's path.
-    pub fn loader_command(&self, loader: Loader) -> Vec<String> {
-        match loader {
-            Loader::Nft => vec!["nft".into(), "-f".into()],
-            Loader::Iptables(tool) => vec![
-                format!("{}-restore", self.iptables_name(tool)),
-                "-w".into(),
-                "30".into(),
-            ],
-        }
-    }
-
-    pub fn load(&self, loader: Loader, script: &str) -> Result<(), Problem> {
-        if self.is_behind_exec() {
-            return Err(unavailable("the container is reached by docker exec"));
-        }
-        let failed = super::paths::temporary_file_failure;
-        let mut file = tempfile::NamedTempFile::new().map_err(failed)?;
-        file.write_all(&text::encode(script)).map_err(failed)?;
-        self.run_command(
-            &[
-                self.loader_command(loader),
-                vec![file.path().to_string_lossy().into()],
-            ]
-            .concat(),
-        )
-    }
-
-    /// Runs a program by its name and arguments.
-    pub fn run_command(&self, words: &[String]) -> Result<(), Problem> {
-        let (name, arguments) = words
-            .split_first()
-            .ok_or_else(|| Problem::failed("failed", "the command is empty"))?;
-        Program::find(name)?.output(arguments).map(drop)
     }
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+use crate::core::problem::Problem;
+
 static ASKED_TO_STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 pub fn defer() {
@@ -22,4 +24,12 @@ pub fn asked_to_stop() -> bool {
     ASKED_TO_STOP
         .get()
         .is_some_and(|flag| flag.load(Ordering::Relaxed))
+}
+
+/// `then` is what the user can do about it.
+pub fn require_going_on(then: &str) -> Result<(), Problem> {
+    match asked_to_stop() {
+        true => Err(Problem::failed("interrupted", "handrail was told to stop").hint(then)),
+        false => Ok(()),
+    }
 }

@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::paths::MOST_LINKS;
 use super::user;
 use crate::core::problem::{Exit, Problem};
 
 const WRITABLE_BY_OTHERS: u32 = 0o022;
 const STICKY: u32 = 0o1000;
-const MOST_LINKS: usize = 40;
 
 /// When running as root, refuses `path` unless root alone controls it and the whole way to it.
 /// The part of it that doesn't exist yet passes.

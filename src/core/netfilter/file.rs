@@ -74,3 +74,10 @@ pub fn family_of(text: &str, dump: &Dump) -> Option<Family> {
         .map(Family::of)
         .or_else(by_header)
 }
+
+/// By the names that distributions give such files.
+pub fn is_named_v6(path: &str) -> bool {
+    [".v6", "ip6tables", "ip6tables.rules"]
+        .iter()
+        .any(|end| path.ends_with(end))
+}

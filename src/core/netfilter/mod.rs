@@ -78,3 +78,11 @@ pub fn is_link_local(address: IpAddr) -> bool {
 
 /// How the chains of `network segment` are named.
 pub const SEGMENT: &str = "segment-";
+
+/// A bare address is a network of one.
+pub fn network(text: &str) -> Option<ipnet::IpNet> {
+    text.trim()
+        .parse()
+        .ok()
+        .or_else(|| text.trim().parse::<IpAddr>().ok().map(Into::into))
+}

@@ -3,7 +3,7 @@
 use crate::core::host::program::Program;
 use crate::core::host::user::{self, User};
 use crate::core::host::{
-    apparmor, auditctl, boot, docker, persistence, scheduler, scratch, sysctl, systemd, trust,
+    apparmor, auditctl, boot, docker, later, persistence, scratch, sysctl, systemd, trust,
     wireguard,
 };
 use crate::core::netfilter::Family;
@@ -37,7 +37,10 @@ pub const PARTS: &[(&str, &str, Probe)] = &[
         },
     ),
     ("ipset", "reading rules that use sets", |view, _| {
-        view.saved_ipsets().map(|_| "by ipset".into())
+        installed("ipset")
+            .and(view.host.require_network_rights())
+            .and(view.saved_ipsets())
+            .map(|_| "by ipset".into())
     }),
     ("ufw", "firewall ufw", |_, _| as_root("ufw")),
     ("rehearsal", "firewall restore, nft and ufw", |_, _| {
@@ -69,7 +72,7 @@ pub const PARTS: &[(&str, &str, Probe)] = &[
             }))
     }),
     ("revert timer", "--revert-after", |_, _| {
-        Ok(if scheduler::is_systemds_host() {
+        Ok(if later::is_systemds_host() {
             "by a systemd timer"
         } else {
             "by a detached process, which a reboot ends"
@@ -173,13 +176,13 @@ fn installed(program: &str) -> Result<(), Problem> {
 
 fn as_root(program: &str) -> Result<String, Problem> {
     installed(program)
-        .and(user::require_root("this"))
+        .and(user::require_root("it is there, but using it"))
         .map(|()| format!("by {program}"))
 }
 
 fn pam_module(module: &str, package: &str) -> Result<String, Problem> {
     require_module(module, package)
-        .and(user::require_root("this"))
+        .and(user::require_root("it is there, but using it"))
         .map(|()| format!("by {module}"))
 }
 

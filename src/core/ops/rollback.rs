@@ -28,7 +28,7 @@ impl Planner for Rollback {
     }
 
     fn reach(&self) -> Reach {
-        Reach::ItsOwnTargets
+        Reach::AsRecorded
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {

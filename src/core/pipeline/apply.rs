@@ -142,10 +142,7 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
             // No step starts before the one before it is on record.
             self.live.stash.require_durable()?;
             self.record.save().map_err(|error| Problem::from(&error))?;
-            if signals::asked_to_stop() {
-                return Err(Problem::failed("interrupted", "handrail was told to stop")
-                    .hint("run the command again"));
-            }
+            signals::require_going_on("run the command again")?;
             let StepRecord {
                 step: planned,
                 description,

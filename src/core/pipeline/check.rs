@@ -8,7 +8,7 @@ use chrono::{SubsecRound, Utc};
 use indexmap::IndexMap;
 
 use super::{Pipeline, Plan, Planner, Reach, line_name, only_local};
-use crate::core::host::scheduler;
+use crate::core::host::later;
 use crate::core::host::target::TargetName;
 use crate::core::problem::Problem;
 use crate::core::safeguard::{self, Survey, Watch};
@@ -60,6 +60,19 @@ impl Pipeline {
             })?,
             Reach::ThisHost if self.on != TargetName::Local => bail!(only_local(planner.name())),
             Reach::ThisHost | Reach::ItsOwnTargets => planner.plan(&mut plan, journal)?,
+            Reach::AsRecorded => {
+                planner.plan(&mut plan, journal)?;
+                if self.on != TargetName::Local
+                    && plan
+                        .steps()
+                        .any(|step| step.target().is_none_or(|target| target.name != self.on))
+                {
+                    bail!(
+                        Problem::invalid(format!("what would be undone is not all on {}", self.on))
+                            .hint("leave out --on: an undo finds its own targets")
+                    );
+                }
+            }
         }
 
         let things: Vec<_> = plan.steps().flat_map(|step| step.things()).collect();
@@ -84,7 +97,7 @@ impl Pipeline {
         found.add(local);
         if self.revert_after.is_some()
             && plan.steps().any(|step| step.outlives_reboot())
-            && !scheduler::is_systemds_host()
+            && !later::is_systemds_host()
         {
             found.warnings.push(
                 "a reboot would end the timer but not the change; after one, run: handrail recover"

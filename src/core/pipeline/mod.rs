@@ -28,7 +28,7 @@ use crate::core::safeguard::{Leeway, Protected, Survey};
 use crate::core::safety::{BlockerCode, Force, Safety};
 use crate::core::settings::SessionId;
 use crate::core::step::View;
-use crate::core::store::{Event, Journal, Operation, Stash, StateFolder, Status, TargetLock};
+use crate::core::store::{ChangeLock, Event, Journal, Operation, Stash, StateFolder, Status};
 
 const WAIT_FOR_TURN: Duration = Duration::from_secs(300);
 
@@ -49,11 +49,15 @@ pub enum Reach {
     ThisHost,
     AnyTarget,
     ItsOwnTargets,
+    /// Where the operations that it undoes were made. `--on` can only agree.
+    AsRecorded,
 }
 
 pub fn only_local(operation: &str) -> Problem {
-    Problem::invalid(format!("this {operation} works only on the local host"))
-        .hint("--on takes changes to the live firewall, and to net.* sysctls without --persist")
+    Problem::invalid(format!(
+        "{operation}, as given, works only on the local host"
+    ))
+    .hint("--on takes changes to the live firewall, and to net.* sysctls without --persist")
 }
 
 /// The person or script at the other end.
@@ -259,8 +263,8 @@ impl Pipeline {
         })
     }
 
-    fn lock(&self, operator: &mut dyn Operator) -> Result<TargetLock> {
-        TargetLock::take(&self.state, WAIT_FOR_TURN, || {
+    fn lock(&self, operator: &mut dyn Operator) -> Result<ChangeLock> {
+        ChangeLock::take(&self.state, WAIT_FOR_TURN, || {
             operator.tell("waiting for another handrail to finish")
         })
     }

@@ -11,7 +11,7 @@ use crate::core::host::{boot, signals, systemd};
 use crate::core::step::service::Verb;
 use crate::core::step::{Step, View};
 use crate::core::store::{
-    BACKUPS_VARIABLE, Journal, Operation, Standing, StateFolder, Status, TargetLock, Tickets,
+    BACKUPS_VARIABLE, ChangeLock, Journal, Operation, Standing, StateFolder, Status, Tickets,
 };
 use crate::core::text;
 
@@ -52,7 +52,7 @@ impl Planner for Recover {
     }
 
     fn reach(&self) -> Reach {
-        Reach::ItsOwnTargets
+        Reach::AsRecorded
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
@@ -107,7 +107,7 @@ fn undoes_what_must_go(operation: &Operation, journal: &Journal) -> Result<bool>
 pub fn at_boot(state: &StateFolder, timer: Option<&str>) -> Result<Option<Operation>> {
     signals::defer();
     let pipeline = Pipeline::unattended(state, User::invoking(), "boot".parse()?);
-    let _turn = TargetLock::take(state, WAIT_FOR_TURN, || {});
+    let _turn = ChangeLock::take(state, WAIT_FOR_TURN, || {});
     let (mut journal, stash, planner) = (
         Journal::open_to_read(state)?,
         state.stash(),

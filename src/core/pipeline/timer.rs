@@ -8,12 +8,12 @@ use anyhow::Result;
 
 use super::{Pipeline, Plan, recovery};
 use crate::core::host::user::User;
-use crate::core::host::{boot, scheduler, signals};
+use crate::core::host::{boot, later, signals};
 use crate::core::problem::Problem;
 
 use crate::core::step::View;
 use crate::core::store::{
-    Journal, Operation, Outcome, Standing, StateFolder, Status, TargetLock, Ticket, Tickets,
+    ChangeLock, Journal, Operation, Outcome, Standing, StateFolder, Status, Ticket, Tickets,
 };
 
 /// The hidden subcommand that the timer runs.
@@ -50,7 +50,7 @@ pub(super) fn arm(operation: &Operation, state: &StateFolder) -> Result<(), Prob
     });
     issued
         .map_err(Into::into)
-        .and_then(|()| scheduler::arm(&unit(id), delay, &arguments, &tickets.spare_program(id)))
+        .and_then(|()| later::arm(&unit(id), delay, &arguments, &tickets.spare_program(id)))
         .and_then(|()| arm_for_reboot(operation, state))
         .map_err(|error| {
             Problem::failed(
@@ -72,9 +72,9 @@ fn arm_for_reboot(operation: &Operation, state: &StateFolder) -> Result<()> {
         .steps
         .iter()
         .any(|record| record.step.outlives_reboot())
-        && scheduler::is_systemds_host()
+        && later::is_systemds_host()
     {
-        let program = scheduler::trusted_program(&lasting_spare(id, state))?;
+        let program = later::trusted_program(&lasting_spare(id, state))?;
         boot::install(
             &boot_unit(id),
             &recovery::unit_text(&program, state, &["--timer", id]),
@@ -97,7 +97,7 @@ pub(super) fn disarm(id: &str, state: &StateFolder) {
     let tickets = Tickets::of(state);
     if tickets.standing(id).is_some() {
         tickets.discard(id);
-        scheduler::disarm(&unit(id));
+        later::disarm(&unit(id));
     }
 }
 
@@ -115,7 +115,7 @@ pub(super) fn require_time_left(id: &str, state: &StateFolder) -> Result<(), Pro
 /// For a timer that is a process of its own. Told to stop, it acts at once: a kill may come next.
 pub fn wait_detached(id: &str, delay: Duration, state: &StateFolder) -> Result<()> {
     let (tickets, started) = (Tickets::of(state), Instant::now());
-    scheduler::detach()?;
+    later::detach()?;
     while tickets.standing(id) == Some(Standing::Pending)
         && !signals::asked_to_stop()
         && started.elapsed() < delay
@@ -136,7 +136,7 @@ pub fn run_out(id: &str, state: &StateFolder) -> Result<()> {
     if tickets.standing(id) != Some(Standing::Pending) {
         return Ok(());
     }
-    let _turn = TargetLock::take(state, WAIT_FOR_TURN, || {});
+    let _turn = ChangeLock::take(state, WAIT_FOR_TURN, || {});
     let Some(ticket) = tickets.claim(id, Standing::Expired) else {
         return Ok(());
     };

@@ -1,6 +1,6 @@
 //! Whether a change to a service or a kernel setting takes away the way in.
 
-use super::lockout::IF_UNKNOWN;
+use super::lockout::IF_MEANT;
 use super::tunnel::{self, Harm};
 use super::{App, Leeway, Survey};
 use crate::core::host::lineage::SSH_SERVERS;
@@ -122,11 +122,9 @@ impl Access<'_> {
     }
 
     fn block_as_unknown(&mut self, message: String) {
-        match self.leeway.has_timer || !self.is_remote() {
-            true => self.safety.warnings.push(message),
-            false => self
-                .safety
-                .block(BlockerCode::LOCKOUT_UNKNOWN, message, IF_UNKNOWN),
+        match self.is_remote() {
+            true => self.leeway.doubt(message, self.safety),
+            false => self.safety.warnings.push(message),
         }
     }
 
@@ -152,11 +150,7 @@ impl Access<'_> {
         };
         let mut block = |what: &str| {
             let message = format!("to {verb} {unit} would lock you out{when}: {what}");
-            self.safety.block(
-                BlockerCode::LOCKOUT,
-                message,
-                "if you have another way in, use --force=lockout, best with --revert-after",
-            );
+            self.safety.block(BlockerCode::LOCKOUT, message, IF_MEANT);
         };
         match (role, action) {
             (Role::SshServer, _) if takes_it_away => block("SSH connections depend on it"),

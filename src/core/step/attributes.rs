@@ -6,13 +6,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
-use crate::core::host::attributes::Attributes;
+use crate::core::host::attributes::{Attributes, CAPABILITIES};
 use crate::core::host::{paths, writer};
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
 use crate::core::text;
-
-const CAPABILITIES: &str = "security.capability";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AttributesStep {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
+use super::{Description, Fit, Kind, Step, Thing, View, not_verified, several};
 use crate::core::netfilter::Family;
 use crate::core::problem::Problem;
 
@@ -19,10 +19,7 @@ pub struct CommandStep {
 
 impl Kind for CommandStep {
     fn things(&self) -> Vec<Thing> {
-        self.effects
-            .iter()
-            .flat_map(|effect| effect.things())
-            .collect()
+        several::things(&self.effects)
     }
 
     fn describe(&self, view: &View) -> Description {
@@ -31,7 +28,7 @@ impl Kind for CommandStep {
             .iter()
             .map(|effect| effect.describe(view))
             .collect();
-        let all = |part| Description::joined(&effects, part);
+
         let backups = self.effects.iter().filter_map(|effect| {
             if let Step::File(file) = effect {
                 file.backup_command()
@@ -39,24 +36,15 @@ impl Kind for CommandStep {
                 None
             }
         });
-        Description {
-            summary: self.summary.clone(),
-            command: backups
-                .chain([view.host.command(&self.words)])
-                .collect::<Vec<_>>()
-                .join(" && "),
-            target: all(|effect| Some(&effect.target)).unwrap_or_default(),
-            before: all(|effect| effect.before.as_deref()),
-            after: all(|effect| effect.after.as_deref()),
-        }
+        several::described(
+            &effects,
+            self.summary.clone(),
+            backups.chain([view.host.command(&self.words)]),
+        )
     }
 
     fn inverse(&self) -> Vec<Step> {
-        self.effects
-            .iter()
-            .rev()
-            .flat_map(|effect| effect.inverse())
-            .collect()
+        several::inverse(&self.effects)
     }
 
     fn fit(&self, view: &View) -> Fit {
@@ -97,17 +85,14 @@ impl Kind for CommandStep {
     }
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
-        let effects = self
-            .effects
-            .iter()
-            .filter_map(|effect| effect.observed(before, after).transpose());
-        let effects: Vec<_> = effects.collect::<Result<_, _>>()?;
-        Ok((!effects.is_empty()).then(|| {
-            Step::Command(Self {
-                effects,
-                ..self.clone()
-            })
-        }))
+        Ok(
+            several::observed(&self.effects, before, after)?.map(|effects| {
+                Step::Command(Self {
+                    effects,
+                    ..self.clone()
+                })
+            }),
+        )
     }
 
     fn touches_firewall(&self, family: Family) -> bool {
@@ -123,10 +108,7 @@ impl Kind for CommandStep {
     }
 
     fn backups(&self) -> Vec<PathBuf> {
-        self.effects
-            .iter()
-            .flat_map(|effect| effect.backups())
-            .collect()
+        several::backups(&self.effects)
     }
 
     fn outlives_reboot(&self) -> bool {
@@ -138,11 +120,6 @@ impl Kind for CommandStep {
     }
 
     fn diff(&self, stash: &Stash) -> Option<String> {
-        let diffs: Vec<_> = self
-            .effects
-            .iter()
-            .filter_map(|effect| effect.diff(stash))
-            .collect();
-        (!diffs.is_empty()).then(|| diffs.join("\n"))
+        several::diff(&self.effects, stash)
     }
 }

@@ -15,6 +15,7 @@ pub mod reader;
 pub mod reload;
 pub mod ruleset;
 pub mod service;
+mod several;
 pub mod sysctl;
 mod view;
 
@@ -203,14 +204,6 @@ pub struct Description {
     pub target: String,
     pub before: Option<String>,
     pub after: Option<String>,
-}
-
-impl Description {
-    /// One part of each of several steps. `None` if there are no steps.
-    fn joined(all: &[Self], part: fn(&Self) -> Option<&str>) -> Option<String> {
-        let parts: Vec<_> = all.iter().map(|one| part(one).unwrap_or("none")).collect();
-        (!parts.is_empty()).then(|| parts.join("; "))
-    }
 }
 
 /// The kernel gives a rule a new id when it is put back; these lead from old ids to new.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::reader::Reader;
-use super::{Description, Fit, Kind, Step, Thing, View};
+use super::{Description, Fit, Kind, Step, Thing, View, several};
 use crate::core::problem::Problem;
 use crate::core::store::Stash;
 use crate::core::text;
@@ -33,9 +33,8 @@ impl Kind for ReloadStep {
         } else {
             None
         };
-        self.files
-            .iter()
-            .flat_map(|file| file.things())
+        several::things(&self.files)
+            .into_iter()
             .chain(restarted)
             .collect()
     }
@@ -46,33 +45,24 @@ impl Kind for ReloadStep {
             .files
             .iter()
             .all(|file| matches!(file, Step::File(file) if file.removes()));
-        let all = |part| Description::joined(&files, part);
-        Description {
-            summary: text::list(
-                files
-                    .iter()
-                    .map(|file| file.summary.clone())
-                    .chain([self.reader.summary(removes)]),
-            ),
-            command: files
+        let summary = text::list(
+            files
+                .iter()
+                .map(|file| file.summary.clone())
+                .chain([self.reader.summary(removes)]),
+        );
+        several::described(
+            &files,
+            summary,
+            files
                 .iter()
                 .map(|file| file.command.clone())
-                .chain([self.reader.command(removes)])
-                .collect::<Vec<_>>()
-                .join(" && "),
-            target: all(|file| Some(&file.target)).unwrap_or_default(),
-            before: all(|file| file.before.as_deref()),
-            after: all(|file| file.after.as_deref()),
-        }
+                .chain([self.reader.command(removes)]),
+        )
     }
 
     fn inverse(&self) -> Vec<Step> {
-        let files = self
-            .files
-            .iter()
-            .rev()
-            .flat_map(|file| file.inverse())
-            .collect();
+        let files = several::inverse(&self.files);
         vec![Step::Reload(Self {
             files,
             reader: self.reader.for_undo(),
@@ -124,22 +114,11 @@ impl Kind for ReloadStep {
     }
 
     fn observed(&self, before: &View, after: &View) -> Result<Option<Step>, Problem> {
-        let files = self
-            .files
-            .iter()
-            .filter_map(|file| file.observed(before, after).transpose())
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok((!files.is_empty()).then(|| self.with(files)))
+        Ok(several::observed(&self.files, before, after)?.map(|files| self.with(files)))
     }
 
     fn diff(&self, stash: &Stash) -> Option<String> {
-        Some(
-            self.files
-                .iter()
-                .filter_map(|file| file.diff(stash))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        several::diff(&self.files, stash)
     }
 
     fn back_up(&self, view: &View) -> Result<(), Problem> {
@@ -147,7 +126,7 @@ impl Kind for ReloadStep {
     }
 
     fn backups(&self) -> Vec<PathBuf> {
-        self.files.iter().flat_map(|file| file.backups()).collect()
+        several::backups(&self.files)
     }
 
     fn outlives_reboot(&self) -> bool {

@@ -272,7 +272,7 @@ impl Backups {
         };
         bail!(
             Problem::new(Exit::BadInput, code, message)
-                .hint("to see the ids: handrail backup list [PATH]")
+                .hint("to see the ids: handrail backup list, with a path for one file's")
         )
     }
 

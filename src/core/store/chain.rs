@@ -66,7 +66,7 @@ pub struct Verification {
 
 impl Journal {
     /// A recent link, kept outside the database: a chain can't show that its own end is gone.
-    pub(super) fn head_path(&self) -> PathBuf {
+    fn head_path(&self) -> PathBuf {
         self.path.with_extension(super::journal::HEAD)
     }
 

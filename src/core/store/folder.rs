@@ -12,7 +12,7 @@ use crate::core::shell;
 use crate::core::text::{self, quoted};
 
 const ROOTS: &str = "/var/lib/handrail";
-const ROOTS_RUNTIME: &str = "/run/handrail";
+pub const ROOTS_RUNTIME: &str = "/run/handrail";
 pub const BACKUPS_VARIABLE: &str = "HANDRAIL_BACKUP_DIR";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,11 +11,11 @@ use crate::core::host::signals;
 use crate::core::problem::Problem;
 
 /// Held until dropped, or until the process ends in any way.
-pub struct TargetLock {
+pub struct ChangeLock {
     _file: File,
 }
 
-impl TargetLock {
+impl ChangeLock {
     /// Calls `on_long_wait` once if the lock doesn't come within a second.
     pub fn take(
         state: &StateFolder,

@@ -138,7 +138,7 @@ pub struct Attempt {
     pub safety: Safety,
     /// The codes of the blockers that `--force` went past.
     pub forced: Vec<String>,
-    /// Why steps that one might expect are not needed.
+    /// What is worth knowing and is no warning, such as why a step is not needed.
     pub notes: Vec<String>,
     /// For a rollback, the operations that it takes back.
     pub undoes: Vec<String>,

@@ -63,7 +63,7 @@ impl Stash {
             && let Err(error) = private::write(&path, |file| file.write_all(bytes))
         {
             let problem = Problem::failed(
-                "journal_unwritable",
+                super::Journal::UNWRITABLE,
                 format!("can't write {}: {error}", path.display()),
             );
             let _ = self.failure.set(problem.hint(
@@ -82,7 +82,7 @@ impl Stash {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
-    pub fn get(&self, content: &Content) -> Result<Rc<[u8]>, Problem> {
+    fn get(&self, content: &Content) -> Result<Rc<[u8]>, Problem> {
         if let Some(bytes) = self.recall(content) {
             return Ok(bytes);
         }

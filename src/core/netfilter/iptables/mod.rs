@@ -9,7 +9,7 @@ mod place;
 mod rule;
 mod spec;
 pub mod target;
-mod transient;
+pub mod transient;
 
 pub use compile::Compiler;
 pub use dump::{Chain, Dump, Entry, RuleId};

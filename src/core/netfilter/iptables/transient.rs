@@ -10,14 +10,14 @@ const OWNERS: &[(&str, &[&str])] = &[
 /// Docker makes this one if it is missing, but its rules are the admin's.
 const ADMINS_OWN: &str = "DOCKER-USER";
 
-fn owner_of(chain: &str) -> Option<&'static str> {
+pub fn owner_of(chain: &str) -> Option<&'static str> {
     OWNERS
         .iter()
         .find(|(_, starts)| starts.iter().any(|start| chain.starts_with(start)))
         .map(|&(owner, _)| owner)
 }
 
-fn is_docker_bridge(name: &str) -> bool {
+pub fn is_docker_bridge(name: &str) -> bool {
     name == "docker0"
         || name
             .strip_prefix("br-")

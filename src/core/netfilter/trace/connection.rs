@@ -64,6 +64,10 @@ impl Connection {
     /// In the range that Linux, Windows and macOS all take a client's port from.
     pub const CLIENT_PORT: u16 = 54321;
 
+    pub fn from_client(protocol: u8, client: IpAddr, server: SocketAddr) -> Self {
+        Self::new(protocol, (client, Self::CLIENT_PORT).into(), server)
+    }
+
     pub fn new(protocol: u8, source: SocketAddr, destination: SocketAddr) -> Self {
         Self {
             protocol,

@@ -166,11 +166,7 @@ impl Search<'_> {
             .take(MOST_PORTS);
         let both = |port| {
             [TCP, UDP].map(|protocol| {
-                Connection::new(
-                    protocol,
-                    (self.source, Connection::CLIENT_PORT).into(),
-                    (self.own, port).into(),
-                )
+                Connection::from_client(protocol, self.source, (self.own, port).into())
             })
         };
         ports.flat_map(both).collect()

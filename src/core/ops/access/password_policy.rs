@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::core::accounts::Field;
+use crate::core::accounts::{ALL_HASH_METHODS, Field, LOGIN_DEFS};
 use crate::core::host::user;
 use crate::core::keyed;
 use crate::core::ops::pam::align_arguments;
@@ -17,7 +17,6 @@ use crate::core::text::is_among;
 use crate::core::tree::Tree;
 
 pub const HASH_METHODS: [&str; 3] = ["yescrypt", "sha512", "sha256"];
-const LOGIN_DEFS: &str = "/etc/login.defs";
 
 /// Each field's file, key, and what follows the key.
 const DEFAULTS: [(Field, &str, &str, &str); 4] = [
@@ -113,11 +112,7 @@ impl PasswordPolicy {
         }
         if let Some(method) = &self.hash_method {
             align_arguments(plan, "unix", &[Kind::Password], &|old| {
-                is_among(
-                    old,
-                    "md5 bigcrypt sha256 sha512 blowfish yescrypt gost_yescrypt",
-                )
-                .then(|| method.to_ascii_lowercase())
+                is_among(old, ALL_HASH_METHODS).then(|| method.to_ascii_lowercase())
             })?;
         }
         plan.note(if plan.has_steps() { "ageing counts for accounts made from now on, and the hash method for passwords set from now on; --user changes an account that exists" } else { "that is already the policy" });

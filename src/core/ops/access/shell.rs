@@ -37,8 +37,11 @@ impl Planner for Shell {
             || !is_program(shell)
         {
             bail!(
-                Problem::invalid(format!("{} is not a program's whole path", quoted(shell)))
-                    .hint("/etc/shells lists the shells")
+                Problem::invalid(format!(
+                    "{} is not the whole path of a program that exists",
+                    quoted(shell)
+                ))
+                .hint("/etc/shells lists the shells")
             );
         }
         if plan

@@ -19,6 +19,9 @@ use crate::core::tree::Tree;
 const BASELINE: &str = "PermitRootLogin=no PasswordAuthentication=no KbdInteractiveAuthentication=no PermitEmptyPasswords=no HostbasedAuthentication=no IgnoreRhosts=yes \
     PermitUserEnvironment=no X11Forwarding=no MaxAuthTries=4 MaxStartups=10:30:60 LoginGraceTime=60 ClientAliveInterval=300 ClientAliveCountMax=3 LogLevel=VERBOSE";
 
+/// What sshd's complaints call a file of the given settings alone.
+const SETTINGS: &str = "the settings";
+
 pub struct Ssh {
     pub baseline: bool,
     pub settings: Vec<Setting>,
@@ -175,7 +178,13 @@ fn as_bad_input(problem: Problem) -> Problem {
     if problem.code == sshd::REFUSED {
         Problem {
             hint: problem.hint,
-            ..Problem::invalid(problem.message)
+            ..Problem::invalid(
+                problem
+                    .message
+                    .split(&format!(" {SETTINGS}: terminating"))
+                    .next()
+                    .unwrap_or_default(),
+            )
         }
     } else {
         problem
@@ -198,7 +207,7 @@ fn as_sshd_spells(
             .iter()
             .map(move |value| format!("{name} {value}\n"))
     });
-    let path = PathBuf::from("the settings");
+    let path = PathBuf::from(SETTINGS);
     let draft = Draft {
         view,
         files: [(

@@ -88,14 +88,7 @@ impl Auditor {
         if path.is_dir() {
             self.search(path);
         } else {
-            let text = files::read_named_up_to(
-                if path == "-" {
-                    Path::new("/dev/stdin")
-                } else {
-                    path
-                },
-                LARGEST_FILE,
-            );
+            let text = files::read_named_up_to(path, LARGEST_FILE);
             let taken = text.and_then(|text| self.take(path, &text));
             self.errors.extend(taken.err());
         }

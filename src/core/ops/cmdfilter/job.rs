@@ -307,9 +307,5 @@ impl Job {
 }
 
 fn require_going_on() -> Result<(), Problem> {
-    match signals::asked_to_stop() {
-        true => Err(Problem::failed("interrupted", "handrail was told to stop")
-            .hint("send again what was not sent")),
-        false => Ok(()),
-    }
+    signals::require_going_on("send again what was not sent")
 }

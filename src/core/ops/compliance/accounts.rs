@@ -6,7 +6,7 @@ use super::Control::{
     Authentication, FileAccess, Identity, PasswordAge, PasswordStorage, Privilege,
 };
 use super::{Check, Facts, Finding, Framework};
-use crate::core::accounts::{self, Account, Field, PASSWD, Password, SHADOW};
+use crate::core::accounts::{self, Account, Field, LOGIN_DEFS, PASSWD, Password, SHADOW};
 use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::problem::Problem;
@@ -163,7 +163,7 @@ fn most_days(facts: &Facts) -> u32 {
 
 fn default_age(facts: &Facts) -> Result<Finding, Problem> {
     let (settings, most) = (
-        facts.view.text_or_empty("/etc/login.defs".as_ref())?,
+        facts.view.text_or_empty(LOGIN_DEFS.as_ref())?,
         most_days(facts),
     );
     let days = keyed::get(&settings, "PASS_MAX_DAYS").unwrap_or("-1");

@@ -6,7 +6,8 @@ use super::Control::{FileAccess, Malware, Notice, PasswordStorage, Privilege};
 use super::{Check, Facts, Finding};
 use crate::core::host::program::Program;
 use crate::core::host::{accounts, mounts, paths, user};
-use crate::core::ops::harden::permissions::{
+use crate::core::ops::harden::CRON_LISTS;
+use crate::core::ops::harden::permissions::baseline::{
     self, ACCOUNT_FILES, CRON_FILES, Guarded, HASH_FILES, SSH_FILES,
 };
 use crate::core::problem::Problem;
@@ -86,7 +87,7 @@ pub fn checks() -> Vec<Check> {
 }
 
 fn modes(facts: &Facts, files: &[Guarded]) -> Result<Finding, Problem> {
-    let all = permissions::as_guarded(files, facts.view)?;
+    let all = baseline::as_guarded(files, facts.view)?;
     // With an ACL, the group's bits are the most that it gives anyone.
     let has_acl = |change: &&Change| {
         change.to.extended.contains_key("system.posix_acl_access")
@@ -108,11 +109,11 @@ fn modes(facts: &Facts, files: &[Guarded]) -> Result<Finding, Problem> {
 }
 
 fn cron_users(facts: &Facts) -> Result<Finding, Problem> {
-    let lists = [("crontab", "/etc/cron.allow"), ("at", "/etc/at.allow")]
+    let lists = CRON_LISTS
         .into_iter()
-        .filter(|(program, _)| Program::is_installed(program));
+        .filter(|(_, program)| Program::is_installed(program));
     let Some(lists) =
-        Some(lists.map(|(_, list)| list).collect::<Vec<_>>()).filter(|lists| !lists.is_empty())
+        Some(lists.map(|(list, _)| list).collect::<Vec<_>>()).filter(|lists| !lists.is_empty())
     else {
         return Ok(Finding::absent("neither cron nor at is installed"));
     };

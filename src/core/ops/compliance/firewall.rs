@@ -61,11 +61,8 @@ fn open_interfaces(
             .into_iter()
             .flat_map(|protocol| UNUSED_PORTS.map(|port| (protocol, port)))
         {
-            let connection = Connection::new(
-                protocol,
-                (stranger, Connection::CLIENT_PORT).into(),
-                (own.net.addr(), port).into(),
-            );
+            let connection =
+                Connection::from_client(protocol, stranger, (own.net.addr(), port).into());
             let mut tracer = Tracer::new(network);
             let trace = tracer.trace(
                 &firewall,

@@ -2,10 +2,10 @@
 
 use super::Control::{Authentication, FileAccess, Guessing, PasswordStorage, PasswordStrength};
 use super::{Check, Facts, Finding, Framework};
-use crate::core::host::files::has_pam_module;
+use crate::core::accounts::{ALL_HASH_METHODS, LOGIN_DEFS};
+use crate::core::host::pam::{has_module, setup};
 use crate::core::keyed;
 use crate::core::ops::harden::umask;
-use crate::core::ops::pam::setup;
 use crate::core::pam::{Handler, Kind, Report, Severity, policy};
 use crate::core::problem::Problem;
 use crate::core::text::{self, is_among};
@@ -186,7 +186,7 @@ fn length(facts: &Facts) -> Result<Finding, Problem> {
     };
     Ok(finding
         .fixed_by(["pam pwquality --minlen 14"])
-        .needing("libpam-pwquality", has_pam_module("pam_pwquality.so")))
+        .needing("libpam-pwquality", has_module("pam_pwquality.so")))
 }
 
 fn hash(facts: &Facts) -> Result<Finding, Problem> {
@@ -194,7 +194,7 @@ fn hash(facts: &Facts) -> Result<Finding, Problem> {
         return Ok(Finding::absent("passwd doesn't use pam_unix"));
     };
     let default = keyed::get(
-        &facts.view.text_or_empty("/etc/login.defs".as_ref())?,
+        &facts.view.text_or_empty(LOGIN_DEFS.as_ref())?,
         "ENCRYPT_METHOD",
     )
     .unwrap_or("des")
@@ -202,12 +202,7 @@ fn hash(facts: &Facts) -> Result<Finding, Problem> {
     let method = line
         .entry
         .arguments()
-        .filter(|word| {
-            is_among(
-                word,
-                "md5 bigcrypt sha256 sha512 blowfish yescrypt gost_yescrypt",
-            )
-        })
+        .filter(|word| is_among(word, ALL_HASH_METHODS))
         .last()
         .unwrap_or(&default);
     Ok(Finding::judged(

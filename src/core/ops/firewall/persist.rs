@@ -9,7 +9,7 @@ use super::save::saved_text;
 use crate::core::host::persistence::{self, Mechanism};
 use crate::core::host::systemd;
 use crate::core::netfilter::Family;
-use crate::core::netfilter::iptables::Table;
+use crate::core::netfilter::iptables::{Table, transient};
 use crate::core::netfilter::snapshot::{Snapshot, TableKey};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
@@ -115,7 +115,7 @@ fn persist_ipsets(plan: &mut Plan, names: &HashSet<String>) -> Result<()> {
         !line
             .split(' ')
             .nth(1)
-            .is_some_and(|name| name.starts_with("f2b-"))
+            .is_some_and(|name| transient::owner_of(name) == Some("fail2ban"))
     });
     write(
         plan,

@@ -40,15 +40,12 @@ impl Restore {
                 .hint("save those rules with: nft list ruleset")
             );
         }
-        let is_named_v6 = [".v6", "ip6tables", "ip6tables.rules"]
-            .iter()
-            .any(|end| file.ends_with(end));
         let family = match file::family_of(&text, &rules) {
             Some(Family::V4) if ipv6 => {
                 bail!(Problem::invalid(format!("{file} holds IPv4 rules")).hint("leave out -6"))
             }
             Some(family) => family,
-            None if ipv6 || is_named_v6 => Family::V6,
+            None if ipv6 || file::is_named_v6(&file) => Family::V6,
             None => Family::V4,
         };
         Ok(Self {

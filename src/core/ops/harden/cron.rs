@@ -16,7 +16,7 @@ use crate::core::store::Journal;
 use crate::core::{shell, text};
 
 /// Each list, and the program that reads it.
-const LISTS: [(&str, &str); 2] = [("/etc/cron.allow", "crontab"), ("/etc/at.allow", "at")];
+pub const LISTS: [(&str, &str); 2] = [("/etc/cron.allow", "crontab"), ("/etc/at.allow", "at")];
 
 pub struct Cron {
     pub allow: Vec<String>,

@@ -15,7 +15,7 @@ pub mod umask;
 pub use self::banner::Banner;
 pub use self::bootloader::{Bootloader, Parameter};
 pub use self::coredump::Coredump;
-pub use self::cron::Cron;
+pub use self::cron::{Cron, LISTS as CRON_LISTS};
 pub use self::sandbox::{Level, Sandbox};
 pub use self::service::{Service, UnitName};
 pub use self::sysctl::{Setting, Sysctl};

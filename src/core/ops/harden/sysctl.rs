@@ -6,7 +6,6 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail};
 
-use crate::core::host::files::{self, MIB};
 use crate::core::host::{sysctl, ufw, user};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
@@ -62,11 +61,26 @@ impl FromStr for Setting {
             .map(|word| word.parse::<i128>().map(|number| number.to_string()))
             .collect();
         let value = numbers.map_or_else(|_| value.replace('\t', " "), |numbers| numbers.join(" "));
-        // An interface's name keeps its case.
-        let is_its_own = |key: &String| sysctl::read(key).is_ok();
+        // An interface's name keeps its case, and may exist only in the target.
+        let mut parts: Vec<_> = sysctl::normal_key(key)
+            .split('.')
+            .map(String::from)
+            .collect();
+        let names_an_interface = |parts: &[String], place| {
+            place == 3
+                && parts[0] == "net"
+                && text::is_among(&parts[2], "conf neigh")
+                && !text::is_among(&parts[3].to_ascii_lowercase(), "all default")
+        };
+        for place in 0..parts.len() {
+            if !names_an_interface(&parts, place) {
+                parts[place].make_ascii_lowercase();
+            }
+        }
+        // So does any other key that the kernel spells so.
         let key = Some(sysctl::normal_key(key))
-            .filter(is_its_own)
-            .unwrap_or_else(|| sysctl::normal_key(&key.to_ascii_lowercase()));
+            .filter(|key| sysctl::read(key).is_ok())
+            .unwrap_or_else(|| parts.join("."));
         Ok(Self { key, value })
     }
 }
@@ -133,7 +147,8 @@ impl Planner for Sysctl {
         self.warn_of_redirects(&before, plan);
         if self.persist {
             self.write_drop_in(plan)?;
-            plan.safety.warnings.extend(self.overridden());
+            let overridden = self.overridden(plan.view());
+            plan.safety.warnings.extend(overridden);
         }
         Ok(())
     }
@@ -192,7 +207,7 @@ impl Sysctl {
     }
 
     /// A warning for each setting that something read later at boot gives another value.
-    fn overridden(&self) -> Vec<String> {
+    fn overridden(&self, view: &View) -> Vec<String> {
         let own = Path::new(DROP_IN);
         let is_later = |path: &Path| {
             path.file_name() > own.file_name() || !path.with_file_name("").ends_with("sysctl.d")
@@ -202,10 +217,7 @@ impl Sysctl {
             .into_iter()
             .filter(|path| is_later(path))
         {
-            let text = files::read_text(&path, 4 * MIB)
-                .ok()
-                .flatten()
-                .unwrap_or_default();
+            let text = view.text_or_empty(&path).unwrap_or_default();
             later.extend(
                 sysctl::settings(&text).map(|setting| (path.display().to_string(), setting)),
             );

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::core::host::user;
-use crate::core::ops::pam::{self, align_arguments};
+use crate::core::accounts::LOGIN_DEFS;
+use crate::core::host::{pam, user};
+use crate::core::ops::pam::align_arguments;
 use crate::core::pam::{FOLDER, Kind, Report, edit};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
@@ -15,7 +16,6 @@ use crate::core::text::quoted;
 use crate::core::tree::Tree;
 use crate::core::{keyed, mode};
 
-const LOGIN_DEFS: &str = "/etc/login.defs";
 const COMMON_SESSION: &str = "common-session";
 
 /// Last, since a distribution's profile may set its own.

@@ -68,7 +68,11 @@ impl Planner for Segment {
             self.plan_family(family, plan)?;
         }
         if !plan.has_steps() {
-            plan.note(format!("the segment {} is already so", self.name));
+            plan.note(if self.ports.is_empty() {
+                format!("there is no segment {}", self.name)
+            } else {
+                format!("the segment {} is already so", self.name)
+            });
             return Ok(());
         }
         warn_if_managed(plan);

@@ -75,7 +75,7 @@ impl FromStr for Peer {
                 .split_once('=')
                 .map(|(name, value)| (name.trim().to_ascii_lowercase(), value.trim()))
                 .unwrap_or_default();
-            match (name.as_str(), wireguard::network(value)) {
+            match (name.as_str(), crate::core::netfilter::network(value)) {
                 ("allow", Some(network)) => peer.allowed.push(network.trunc()),
                 ("endpoint", _) if is_endpoint(value) => {
                     peer.settings.push(("Endpoint", value.into()))

@@ -12,24 +12,19 @@ use indexmap::IndexSet;
 pub use self::edit::Edit;
 pub use self::faillock::Faillock;
 pub use self::pwquality::Pwquality;
-use crate::core::host::files::has_pam_module;
+use crate::core::host::pam::{has_module, setup};
 use crate::core::keyed;
-use crate::core::pam::{self, Handler, Kind, Report, Setup};
+use crate::core::pam::{self, Handler, Kind, Report};
 use crate::core::pipeline::Plan;
 use crate::core::problem::Problem;
-use crate::core::step::View;
 use crate::core::text;
 use crate::core::tree::Tree;
 
 /// Each with its key.
 pub type Values = Vec<(&'static str, String)>;
 
-pub fn setup<'v>(view: &'v View) -> Setup<'v> {
-    Setup::usual(view, has_pam_module)
-}
-
 pub fn require_module(module: &str, package: &str) -> Result<(), Problem> {
-    match has_pam_module(module) {
+    match has_module(module) {
         true => Ok(()),
         false => Err(Problem::missing_package(
             format!("{module} is not installed"),

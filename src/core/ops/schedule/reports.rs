@@ -42,9 +42,11 @@ impl Reports {
     pub fn add(&self, job: &Job, state: &StateFolder) -> Result<(PathBuf, Option<i32>)> {
         // A job with no relative path doesn't need its folder, and one with any will say what it lacks.
         let _ = std::env::set_current_dir(&job.folder);
+        // The dry-run setting has had its say, over the command that runs this.
         let flags = [
             "--json",
             "--yes",
+            "--no-dry-run",
             "--state-dir",
             &text::of_path(state.path()),
         ]

@@ -303,10 +303,7 @@ impl Change {
                 || services.peers.contains(&peer)
                 || services.name_servers.contains(&peer.ip()))
             .then(|| peer.to_string());
-            match self.shift(
-                &Connection::new(protocol, (own, Connection::CLIENT_PORT).into(), peer),
-                network,
-            ) {
+            match self.shift(&Connection::from_client(protocol, own, peer), network) {
                 Some(Shift::Closes(cause)) => losses
                     .entry((what, "would", cause))
                     .or_default()

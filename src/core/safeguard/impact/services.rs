@@ -164,11 +164,8 @@ impl Service {
                 usable.find(|address| !address.is_loopback() && !address.is_multicast())?
             }
         };
-        let connection = Connection::new(
-            self.protocol,
-            (vantage.client, Connection::CLIENT_PORT).into(),
-            (address, self.port).into(),
-        );
+        let connection =
+            Connection::from_client(self.protocol, vantage.client, (address, self.port).into());
         Some(Connection {
             interface: vantage.interface.clone(),
             user: self.user,

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use ipnet::IpNet;
 
 use crate::core::host::network::LiveNetwork;
+use crate::core::netfilter::iptables::transient::is_docker_bridge;
 use crate::core::netfilter::ruleset::Span;
 use crate::core::netfilter::trace::{Network, Route};
 use crate::core::netfilter::{Family, is_link_local};
@@ -36,8 +37,7 @@ pub struct Vantage {
 impl Vantage {
     /// The host itself, or one of its Docker networks.
     pub fn is_within_host(&self) -> bool {
-        let is_dockers = |name: &String| name.starts_with("docker") || name.starts_with("br-");
-        self.kind == Kind::Loopback || self.interface.as_ref().is_some_and(is_dockers)
+        self.kind == Kind::Loopback || self.interface.as_deref().is_some_and(is_docker_bridge)
     }
 }
 

@@ -216,11 +216,8 @@ impl Protected {
         let addresses: indexmap::IndexSet<_> = [facing].into_iter().chain(bound).collect();
 
         let new = addresses.into_iter().map(|own| {
-            let connection = Connection::new(
-                self.protocol,
-                (self.client, Connection::CLIENT_PORT).into(),
-                (own, self.port).into(),
-            );
+            let connection =
+                Connection::from_client(self.protocol, self.client, (own, self.port).into());
             Guarded::connecting(what, code, connection, network)
         });
         // One of a pool stands for all.

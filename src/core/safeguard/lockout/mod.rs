@@ -15,13 +15,25 @@ use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Force, Safety};
 use crate::core::step::{Step, View};
 
-pub(super) const IF_UNKNOWN: &str = "add --revert-after 90s, so that it undoes itself unless you can still get in to keep it; or --force=lockout_unknown";
+pub(super) const IF_MEANT: &str =
+    "if you have another way in, use --force=lockout, best with --revert-after";
+const IF_UNKNOWN: &str = "add --revert-after 90s, so that it undoes itself unless you can still get in to keep it; or --force=lockout_unknown";
 
 /// What the user has said about taking risks.
 #[derive(Clone, Copy)]
 pub struct Leeway<'f> {
     pub force: &'f Force,
     pub has_timer: bool,
+}
+
+impl Leeway<'_> {
+    /// For what might lock the admin out. A timer would undo that.
+    pub(super) fn doubt(self, message: String, safety: &mut Safety) {
+        match self.has_timer {
+            true => safety.warnings.push(message),
+            false => safety.block(BlockerCode::LOCKOUT_UNKNOWN, message, IF_UNKNOWN),
+        }
+    }
 }
 
 /// The connections that have to keep working, and the rules that they work under now.
@@ -198,9 +210,7 @@ fn report(guarded: &Guarded, step: &Step, harm: &Harm, leeway: Leeway, safety: &
         (Some(code), Harm::Cut(need, hit)) => {
             safety.block(code, message, words::way_out(guarded, *need, hit, step))
         }
-        (Some(_), Harm::Unknown(_)) if !leeway.has_timer => {
-            safety.block(BlockerCode::LOCKOUT_UNKNOWN, message, IF_UNKNOWN)
-        }
+        (Some(_), Harm::Unknown(_)) => leeway.doubt(message, safety),
         _ => safety.warnings.push(message),
     }
 }

@@ -12,17 +12,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Leeway;
-use super::lockout::IF_UNKNOWN;
+use super::lockout::IF_MEANT;
 use crate::core::host::sshd::Server;
 use crate::core::host::user::User;
 use crate::core::host::{Host, paths};
 use crate::core::netfilter::trace::Tuple;
 use crate::core::problem::Problem;
-use crate::core::safety::{BlockerCode, Safety};
+use crate::core::safety::Safety;
 use crate::core::step::{Step, Thing, View};
 use crate::core::tree::Tree;
-
-const IF_MEANT: &str = "if you have another way in, use --force=lockout, best with --revert-after";
 
 /// One step that writes files, and what is known around it.
 struct Change<'c, 'h> {
@@ -113,11 +111,12 @@ pub fn check_logins<'h>(
         );
         for (subject, usual_paths, check) in CHECKS {
             let is_concerned = || {
-                change.files.iter().any(|file| {
-                    usual_paths
-                        .iter()
-                        .any(|part| file.to_string_lossy().contains(part))
-                })
+                usual_paths.is_empty() && matches!(step, Step::Attributes(_))
+                    || change.files.iter().any(|file| {
+                        usual_paths
+                            .iter()
+                            .any(|part| file.to_string_lossy().contains(part))
+                    })
             };
             let checked = check(&change, &mut found).and(admins.as_ref().map_err(Clone::clone));
             if let Err(problem) = checked
@@ -163,10 +162,7 @@ impl Change<'_, '_> {
     }
 
     fn doubt(&self, message: String, safety: &mut Safety) {
-        match self.leeway.has_timer {
-            true => safety.warnings.push(message),
-            false => safety.block(BlockerCode::LOCKOUT_UNKNOWN, message, IF_UNKNOWN),
-        }
+        self.leeway.doubt(message, safety);
     }
 }
 

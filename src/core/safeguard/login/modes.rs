@@ -10,6 +10,7 @@ use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
+use crate::core::store::ROOTS_RUNTIME;
 use crate::core::text::{self, printable};
 
 pub const READ: u32 = 4;
@@ -146,7 +147,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
     let own = [
         stash.state_folder(),
         stash.backups.folder(),
-        Path::new("/run/handrail"),
+        Path::new(ROOTS_RUNTIME),
         &program,
     ]
     .map(paths::resolve);

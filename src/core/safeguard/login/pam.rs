@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::{Change, IF_MEANT, accounts};
 use crate::core::accounts::Account;
 use crate::core::host::accounts::from_directory;
-use crate::core::host::files::has_pam_module;
+use crate::core::host::pam::setup;
 use crate::core::host::paths;
 use crate::core::pam::{Answer, Class, Finding, Kind, Report, ServiceReport, Setup, Severity};
 use crate::core::problem::Problem;
@@ -59,9 +59,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         paths,
     } = &change.known.pam;
     let trees = [change.before, change.after].map(|view| Noted(view, paths));
-    let [was, is] = trees
-        .each_ref()
-        .map(|tree| Setup::usual(tree, has_pam_module));
+    let [was, is] = trees.each_ref().map(|tree| setup(tree));
     let old = present
         .get_or_init(|| Report::of(&was, &[]))
         .as_ref()
@@ -96,7 +94,7 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         });
 
     // A state on the way can lock people out, but is not worth a warning.
-    let lasting = LazyCell::new(|| Report::of(&Setup::usual(change.last, has_pam_module), &[]));
+    let lasting = LazyCell::new(|| Report::of(&setup(change.last), &[]));
     let is_known = |finding: &Finding| {
         old.findings.iter().any(|known| {
             (known.code, &known.file, &known.message)

@@ -71,11 +71,7 @@ pub fn check(
         let mut tracer = Tracer::new(&network);
         let trace = tracer.trace(
             &firewall,
-            &Connection::new(
-                TCP,
-                (client, Connection::CLIENT_PORT).into(),
-                (own, port).into(),
-            ),
+            &Connection::from_client(TCP, client, (own, port).into()),
         );
         (
             port,
@@ -95,7 +91,7 @@ pub fn check(
         (Some((port, ..)), ..) => safety.warnings.push(format!("from now on, connect to port {port}; handrail can't see a firewall on the way here, or SELinux")),
         (None, Some((port, ..)), _) => change.doubt(format!("handrail can't tell whether the firewall lets you ({client}) reach port {port}"), safety),
         (None, None, Some((port, _, why))) => {
-            let hint = if why.starts_with("the firewall") { format!("allow it first: handrail firewall add INPUT -p tcp --dport {port} -j ACCEPT") } else { "choose another port".into() };
+            let hint = if why.starts_with("the firewall") { format!("allow it first: handrail firewall add INPUT{} -p tcp --dport {port} -j ACCEPT", if client.is_ipv6() { " -6" } else { "" }) } else { "choose another port".into() };
             safety.block(BlockerCode::LOCKOUT, format!("you could not log in over SSH again: {why}"), hint);
         }
         (None, None, None) => safety.block(BlockerCode::LOCKOUT, format!("you could not log in over SSH again: sshd would not listen on {own}"), IF_MEANT),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::held::{Held, Version, difference};
 use super::{Description, Fit, Kind, Step, Thing, View, not_verified};
-use crate::core::host::attributes::Attributes;
+use crate::core::host::attributes::{Attributes, CAPABILITIES};
 use crate::core::host::{paths, writer};
 use crate::core::problem::Problem;
 use crate::core::store::{Content, Damage, Slot, Stash, open_copy};
@@ -204,8 +204,7 @@ impl FileStep {
         }
         // Writing a file clears its capabilities.
         let stays = |name: &str, value| {
-            name != "security.capability"
-                && old.is_some_and(|old| old.extended.get(name) == Some(value))
+            name != CAPABILITIES && old.is_some_and(|old| old.extended.get(name) == Some(value))
         };
         for (name, value) in wanted
             .extended

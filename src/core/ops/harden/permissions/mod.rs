@@ -1,22 +1,21 @@
-//! Plans setting modes and owners: those that the user gives, or the baseline's.
+//! Plans setting modes and owners.
+
+pub mod baseline;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
-use wildmatch::WildMatch;
 
-use crate::core::host::accounts::group_id;
 use crate::core::host::{mounts, paths, user};
 use crate::core::mode::Mode;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
+use crate::core::step::Step;
 use crate::core::step::attributes::{AttributesStep, Change};
-use crate::core::step::{Step, View};
 use crate::core::store::Journal;
 use crate::core::text::{self, is_among, shown_path};
-use crate::core::tree::Tree;
 
 const MOST_ENTRIES: usize = 10_000;
 
@@ -182,117 +181,4 @@ fn push(plan: &mut Plan, mut changes: Vec<Change>) -> Result<()> {
         false => drop(plan.push(Step::Attributes(AttributesStep { changes }))?),
     }
     Ok(())
-}
-
-/// Files that have to be root's.
-pub struct Guarded {
-    /// With spaces between. A name may hold a `*`.
-    paths: &'static str,
-    /// The most that their mode may allow.
-    mode: u32,
-    /// Besides root's, the group that a distribution gives them, and that may then read them.
-    group: &'static str,
-}
-
-pub const ACCOUNT_FILES: &[Guarded] = &[Guarded {
-    paths: "/etc/passwd /etc/passwd- /etc/group /etc/group- /etc/shells",
-    mode: 0o644,
-    group: "",
-}];
-pub const HASH_FILES: &[Guarded] = &[Guarded {
-    paths: "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd",
-    mode: 0o640,
-    group: "shadow",
-}];
-pub const SSH_FILES: &[Guarded] = &[
-    Guarded {
-        paths: "/etc/ssh/sshd_config /etc/ssh/sshd_config.d/*.conf /etc/ssh/ssh_host_*_key",
-        mode: 0o600,
-        group: "ssh_keys",
-    },
-    Guarded {
-        paths: "/etc/ssh /etc/ssh/sshd_config.d /etc/ssh/ssh_host_*_key.pub",
-        mode: 0o755,
-        group: "",
-    },
-];
-pub const CRON_FILES: &[Guarded] = &[
-    Guarded {
-        paths: "/etc/cron.d/* /etc/cron.hourly/* /etc/cron.daily/* /etc/cron.weekly/* /etc/cron.monthly/*",
-        mode: 0o755,
-        group: "",
-    },
-    Guarded {
-        paths: "/etc/crontab",
-        mode: 0o600,
-        group: "",
-    },
-    Guarded {
-        paths: "/etc/cron.d /etc/cron.hourly /etc/cron.daily /etc/cron.weekly /etc/cron.monthly /etc/cron.yearly",
-        mode: 0o700,
-        group: "",
-    },
-];
-
-/// Each of the files, as it is and as it should be. That only ever takes rights away.
-pub fn as_guarded(guarded: &[Guarded], view: &View) -> Result<Vec<Change>, Problem> {
-    let mut changes = Vec::new();
-    for Guarded { paths, mode, group } in guarded {
-        for path in paths
-            .split(' ')
-            .flat_map(|pattern| matching(pattern.as_ref(), view))
-        {
-            let path =
-                paths::resolve(&path).map_err(|error| paths::failure("read", &path, &error))?;
-            let Some(from) = view.attributes(&path)? else {
-                continue;
-            };
-            let (gid, most) = if group_id(group) == Ok(from.gid) {
-                (from.gid, mode | 0o040)
-            } else {
-                (0, *mode)
-            };
-            let is_folder = view.has_folder(&path);
-            changes.push(Change::new(
-                path,
-                from,
-                is_folder,
-                (Some(0), Some(gid)),
-                |old| old & most,
-            ));
-        }
-    }
-    Ok(changes)
-}
-
-fn matching(pattern: &Path, view: &View) -> Vec<PathBuf> {
-    let Some(name) = pattern
-        .file_name()
-        .and_then(|name| name.to_str())
-        .filter(|name| name.contains('*'))
-    else {
-        return vec![pattern.into()];
-    };
-    let names = view.names_in(&pattern.with_file_name("")).into_iter();
-    names
-        .filter(|own| WildMatch::new(name).matches(own))
-        .map(|own| pattern.with_file_name(own))
-        .collect()
-}
-
-pub struct Baseline;
-
-impl Planner for Baseline {
-    fn name(&self) -> &'static str {
-        "harden permissions"
-    }
-
-    fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
-        let all = [ACCOUNT_FILES, HASH_FILES, SSH_FILES, CRON_FILES]
-            .map(|guarded| as_guarded(guarded, plan.view()));
-        push(
-            plan,
-            all.into_iter().collect::<Result<Vec<_>, _>>()?.concat(),
-        )
-    }
 }
