@@ -27,10 +27,13 @@ build() {
     printf '[Match]\nType=ether\n[Network]\nAddress=10.0.2.15/24\n' >"$root/etc/systemd/network/lan.network"
     ln -s /lib/systemd/system/systemd-networkd.service "$root/etc/systemd/system/multi-user.target.wants"
     rm -f "$root"/etc/systemd/system/*.wants/{docker,containerd,lynis,apt-daily,e2scrub}*
+    # Or each login would start a user manager, which takes seconds.
+    install -D -m 644 /dev/null "$root/var/lib/systemd/linger/root"
     echo "/dev/vda / ext4 defaults 0 0" >"$root/etc/fstab"
 
     # GRUB itself is loaded by qemu, so that the disk needs no partitions and the build no loop device.
-    local options='console=ttyS0 mitigations=off'
+    # With addresses laid out at random, qemu would translate each program anew every time that it starts.
+    local options='console=ttyS0 mitigations=off norandmaps'
     printf 'GRUB_%s\n' TIMEOUT=0 TERMINAL=console "CMDLINE_LINUX='$options'" CMDLINE_LINUX_DEFAULT=quiet >"$root/etc/default/grub"
     mkdir -p "$root/boot/grub"
     cp -r "$root/usr/lib/grub/i386-pc" "$root/boot/grub"

@@ -57,13 +57,18 @@ fn a_plan_lasts_through_a_reboot_and_so_does_its_rollback(vm: &Vm) {
     let before = vm.setup(STATE);
     let at_first = failed("--plan plan");
     assert!(at_first.len() > 40);
-    vm.run("handrail -y --revert-after 1h apply plan")
+    // This one fix is edited out, since it makes an emulated machine several times slower.
+    vm.run("sed -i /^handrail.*randomize_va/d plan; handrail -y --revert-after 1h apply plan")
         .succeeds()
         .says("pending");
     vm.setup("handrail keep");
     vm.reboot();
 
-    assert_eq!(failed(""), [] as [Value; 0]);
+    let left = failed("");
+    assert!(
+        left.len() == 1 && left[0]["id"] == "kernel.aslr",
+        "{left:?}"
+    );
     vm.run("grep -o audit=1 /proc/cmdline; umask; ulimit -Hc")
         .says("audit=1\n0027\n0\n");
     vm.run("cp /bin/true /tmp; cp /bin/true /dev/shm; /tmp/true || /dev/shm/true")

@@ -39,6 +39,7 @@ mod support;
 mod sysctl;
 mod timer;
 mod trace;
+mod trace_corners;
 mod trace_generated;
 mod ufw;
 mod undo;

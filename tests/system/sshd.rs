@@ -191,3 +191,46 @@ fn restoring_a_config_keys_or_sudoers_is_guarded() {
         .is_blocked_with(words);
     }
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_lockout_that_hangs_on_another_file_is_found_and_is_real() {
+    let limits = "pam edit /etc/security/limits.conf --from";
+    let sshd = "pam edit sshd --from";
+    let with_line = |line: &str| format!("{{ cat /etc/pam.d/sshd; echo {line}; }} >/srv/new");
+    for (before, change) in [
+        ("echo account required pam_access.so >>/etc/pam.d/sshd; echo -:bob:ALL >/etc/security/access.conf; echo -:ALL:ALL >/srv/new".into(), "pam edit /etc/security/access.conf --from /srv/new".into()),
+        ("echo '* - maxlogins 0' >/srv/new".into(), format!("{limits} /srv/new")),
+        ("echo 'alice - nofile 3' >/srv/new".into(), format!("{limits} /srv/new")),
+        (with_line("session required pam_limits.so conf=/missing"), format!("{sshd} /srv/new")),
+        (with_line("account required pam_nologin.so file=/etc/issue"), format!("{sshd} /srv/new")),
+        (with_line("account required pam_succeed_if.so service = sshd:login"), format!("{sshd} /srv/new")),
+        (with_line("account required pam_shells.so") + "; : >/etc/shells", format!("{sshd} /srv/new")),
+        ("handrail -y access ssh UsePAM=no; sed -i '1i account requisite pam_deny.so' /etc/pam.d/sshd".into(), "access ssh UsePAM=yes".into()),
+        ("chown alice: /home/alice/.ssh/*; chmod 664 /home/alice/.ssh/*".into(), "harden permissions /home/alice/.ssh --mode 777".into()),
+        ("printf 'Match LocalPort 2222\nX11Forwarding no\n' >>/etc/ssh/sshd_config".into(), "access ssh PerSourceMaxStartups=0".into()),
+        ("true".into(), "access ssh 'AuthorizedKeysFile=%d/keys .ssh/authorized_keys'".into()),
+        ("rm /etc/ssh/ssh_host_ecdsa_key".to_owned(), "access ssh HostKeyAlgorithms=ecdsa-sha2-nistp256".to_owned()),
+    ] {
+        let host = TestHost::new().with_sshd();
+        host.setup(&before);
+        let admin = host.ssh_from_client();
+        admin.run(&format!("sudo handrail -y {change}")).is_blocked_with("Error:");
+        host.run(&format!("handrail -y --force {change}")).succeeds();
+        assert!(!admin.has_access_within(20), "{change}");
+    }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_name_from_a_directory_keeps_its_at_sign() {
+    let host = TestHost::new().with_sshd();
+    host.setup("sed -i s/^alice/alice@corp/ /etc/passwd /etc/shadow /etc/sudoers.d/alice");
+    let admin = host.ssh("-l alice@corp 10.0.0.1");
+    admin
+        .run("sudo handrail -y access ssh X11Forwarding=no")
+        .succeeds();
+    admin
+        .run("sudo handrail -y access ssh PubkeyAuthentication=no")
+        .is_blocked_with("you (alice@corp from");
+}

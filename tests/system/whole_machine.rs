@@ -35,6 +35,9 @@ fn a_systemd_timer_outlives_the_login_and_persisted_rules_outlive_a_reboot() {
     .says("pending");
     vm.wait_until("handrail history | grep -q 'revert timer  *applied'");
 
+    // Reloads must not put the timer off.
+    vm.setup("handrail -y --revert-after 15s harden sysctl kernel.sysrq=0; while ! sysctl kernel.sysrq | grep -qv ' 0'; do ((SECONDS < 200)); systemctl daemon-reload; sleep 3; done");
+
     vm.setup("systemctl disable netfilter-persistent; printf 'table inet mine { chain c { }; }' | nft -f -");
     let rules = "iptables -S; nft list table inet mine";
     let before = vm.setup(rules);
@@ -102,6 +105,7 @@ fn services_return_to_both_their_states_and_a_boot_recovers() {
         "disable ssh",
         "mask ssh",
         "stop systemd-networkd",
+        "stop systemd-user-sessions",
     ] {
         vm.run(&format!("handrail -y harden service {change}"))
             .is_blocked_with("would lock you out");

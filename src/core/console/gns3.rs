@@ -131,7 +131,9 @@ impl Project {
         let projects = api.get("projects")?;
         let project = list(&projects)
             .iter()
-            .find(|project| is_called(project, wanted))
+            .filter(|project| is_called(project, wanted))
+            // GNS3 allows both Lab and lab.
+            .min_by_key(|project| project["name"] != wanted)
             .ok_or_else(|| {
                 Problem::failed(
                     "not_found",

@@ -10,7 +10,8 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::files::MIB;
+use super::files::{self, MIB};
+use super::paths;
 use super::program::{Program, TARGETS_TIME_LIMIT};
 use super::target;
 use super::user::User;
@@ -98,8 +99,24 @@ fn chosen_socket() -> Option<PathBuf> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     match variable("DOCKER_HOST") {
         Some(address) => address.strip_prefix("unix://").map(Into::into),
-        None => socket(&User::invoking()).filter(|_| variable("DOCKER_CONTEXT").is_none()),
+        None => socket(&User::invoking()).filter(|_| {
+            variable("DOCKER_CONTEXT")
+                .or_else(current_context)
+                .is_none_or(|context| context == "default")
+        }),
     }
+}
+
+/// What `docker context use` has chosen.
+fn current_context() -> Option<String> {
+    let folder = paths::from_variable("DOCKER_CONFIG")
+        .or_else(|| Some(dirs::home_dir()?.join(".docker")))?;
+    let config: Value =
+        serde_json::from_str(&files::read_text(&folder.join("config.json"), MIB).ok()??).ok()?;
+    config["currentContext"]
+        .as_str()
+        .filter(|name| !name.is_empty())
+        .map(Into::into)
 }
 
 fn unreachable(cause: impl std::fmt::Display) -> Problem {

@@ -60,6 +60,11 @@ fn with_systemd(unit: &str, delay: Duration, arguments: &[OsString], spare: &Pat
     let options = [
         format!("--unit={unit}"),
         format!("--on-active={}ms", delay.as_millis().max(1)),
+        // Each daemon-reload starts the count above again. In a container, only that one is right.
+        format!(
+            "--on-boot={}ms",
+            (<procfs::Uptime as procfs::Current>::current()?.uptime_duration() + delay).as_millis()
+        ),
         "--timer-property=AccuracySec=100ms".into(),
         "--timer-property=RemainAfterElapse=no".into(),
         "--collect".into(),

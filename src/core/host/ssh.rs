@@ -248,6 +248,12 @@ fn named_connection(process: &Process) -> Option<Tuple> {
 /// sshd puts it in its title: `sshd: alice@pts/0`, `sshd: alice [priv]`.
 fn user_of(server: &Process) -> Option<String> {
     let title = Process::with_pid(server.pid)?.arguments.join(" ");
-    let name = title.split_once(": ")?.1.split(['@', ' ']).next()?;
+    let (words, is_monitor) = (title.split_once(": ")?.1, title.trim_end().ends_with(']'));
+    // A directory's names hold an @ of their own.
+    let name = if is_monitor {
+        words.split(' ').next()?
+    } else {
+        words.rsplit_once('@').map_or(words, |(name, _)| name)
+    };
     (!name.starts_with('[')).then(|| printable(name))
 }

@@ -17,6 +17,8 @@ use crate::core::sshd::{Config, Effective, MAIN};
 use crate::core::text;
 
 pub const REFUSED: &str = "sshd_refuses";
+/// Without some port, `Match LocalPort` is fatal to `sshd -T`. A later `-C` beats this one.
+const NO_PORT: &str = "-Clport=65535";
 const COMES_BACK_WITHIN: Duration = Duration::from_secs(20);
 
 /// sshd as it is run on this host.
@@ -129,11 +131,11 @@ impl Server {
     /// Returns once it listens again. One that a bad configuration has killed is started afresh.
     pub fn reload(&self, host: &Host) -> Result<(), Problem> {
         let sshd = Program::find("sshd")?;
-        let running = listener();
+        let (running, is_activated) = (listener(), is_socket_activated());
         if running.is_none() && self.running_in.as_deref() != Some(host.boot_id()) {
             return Ok(());
         }
-        let test = || sshd.output(self.words(|_| true).chain(["-T".into()]));
+        let test = || sshd.output(self.words(|_| true).chain(["-T".into(), NO_PORT.into()]));
         // Once it has died, systemd has removed a folder that the test needs.
         let tested = running.as_ref().map(|_| test()).transpose()?;
         let old = running
@@ -147,7 +149,15 @@ impl Server {
                 .and_then(|process| Pid::from_raw(process.pid)),
         ) {
             (Some(unit), pid) => {
-                systemd::control(if pid.is_some() { "reload" } else { "restart" }, unit)?
+                // One that was handed its socket can't bind it again.
+                systemd::control(
+                    if pid.is_some() && !is_activated {
+                        "reload"
+                    } else {
+                        "restart"
+                    },
+                    unit,
+                )?
             }
             (None, Some(pid)) => {
                 rustix::process::kill_process(pid, Signal::HUP).map_err(|error| {
@@ -163,7 +173,7 @@ impl Server {
             .filter_map(|address| address.parse::<SocketAddr>().ok())
             .map(|address| address.port())
             .collect();
-        let is_activated = is_socket_activated();
+
         let (started, mut last_seen) = (Instant::now(), Instant::now());
         while started.elapsed() < COMES_BACK_WITHIN && last_seen.elapsed() < COMES_BACK_WITHIN / 4 {
             if let Some(process) = listener() {
@@ -223,9 +233,14 @@ fn rehearse(config: &Config, options: Vec<String>) -> Result<Effective, Problem>
             .hint("restore it, or reinstall sshd")
     })?;
     let tested = sshd.run(
-        ["-T".into(), "-f".into(), text::of_path(main)]
-            .into_iter()
-            .chain(options),
+        [
+            "-T".into(),
+            NO_PORT.into(),
+            "-f".into(),
+            text::of_path(main),
+        ]
+        .into_iter()
+        .chain(options),
     )?;
     if tested.status.success() {
         return Ok(Effective::parse(&tested.stdout));

@@ -4,6 +4,7 @@ mod control;
 pub mod edit;
 mod faults;
 mod finding;
+mod limits;
 mod modules;
 pub mod policy;
 mod report;

@@ -3,7 +3,7 @@
 use super::control::{AUTH_ERR, Code, IGNORE, MODULE_UNKNOWN, PERM_DENIED, SUCCESS};
 use super::stack::Handler;
 use super::syntax::Kind::{self, Account, Auth, Password, Session};
-use super::{Setup, policy};
+use super::{Setup, limits, policy};
 use crate::core::accounts;
 use crate::core::text::is_among;
 
@@ -18,7 +18,7 @@ const FIXED: &[(&str, &[Kind], &[Code])] = &[
     ("deny", &[Session], &["session_err"]),
     ("deny", &[Password], &["authtok_err"]),
     ("warn", &Kind::ALL, &[IGNORE]),
-    ("shells localuser securetty", &[Auth, Account], &[SUCCESS]),
+    ("localuser securetty", &[Auth, Account], &[SUCCESS]),
     ("unix", &[Account], &[SUCCESS]),
     ("env faildelay group issue keyinit mail", &[Auth], &[IGNORE]),
     ("env", &[Account], &[SERVICE_ERR]),
@@ -51,7 +51,7 @@ const PARTS: &[(&str, &[Kind])] = &[
 const DIRECTORIES: &str = "ldap krb5 winbind userdb radius_auth tacplus mysql extrausers";
 
 /// In a session, these only set things up.
-const SETTING_UP: &str = "limits mkhomedir oddjob_mkhomedir motd namespace systemd systemd_home tty_audit umask xauth keyinit mail selinux timestamp loginuid env lastlog lastlog2 unix sss echo \
+const SETTING_UP: &str = "mkhomedir oddjob_mkhomedir motd namespace systemd systemd_home tty_audit umask xauth keyinit mail selinux timestamp loginuid env lastlog lastlog2 unix sss echo \
     localuser console gnome_keyring kwallet5 ecryptfs apparmor";
 
 pub fn lacks(module: &str, kind: Kind) -> bool {
@@ -145,6 +145,7 @@ pub fn call(
             .is_none_or(|text| crate::core::keyed::settings(&text).next().is_some())
             || entry.arguments().any(|word| word.contains('='))
     };
+    let text_of = |path: &str| setup.tree.text(path.as_ref()).ok().flatten();
     if !entry.target().is_some_and(setup.is_installed) || lacks(module, handler.kind) {
         return each(&[MODULE_UNKNOWN], memory);
     }
@@ -174,6 +175,24 @@ pub fn call(
             );
         }
         ("faillock", _) => return vec![faillock(handler, visitor, memory, setup)],
+        ("shells", _)
+            if visitor.account.is_some_and(|account| {
+                !text_of("/etc/shells")
+                    .is_some_and(|shells| shells.lines().any(|shell| shell.trim() == account.shell))
+            }) =>
+        {
+            vec![AUTH_ERR]
+        }
+        ("shells", _) => vec![SUCCESS],
+        ("limits", _) => limits::results(handler, visitor.account, setup),
+        ("nologin", _)
+            if visitor.account.is_none_or(|account| account.uid != 0)
+                && entry
+                    .arguments()
+                    .any(|word| word.strip_prefix("file=").and_then(text_of).is_some()) =>
+        {
+            vec![AUTH_ERR]
+        }
         ("nologin", _) => vec![if entry.has("successok") {
             SUCCESS
         } else {
@@ -223,7 +242,10 @@ pub fn call(
         (_, Session) if is_among(module, SETTING_UP) || is_among(module, DIRECTORIES) => {
             vec![SUCCESS]
         }
-        (_, Password) => vec![SUCCESS],
+        ("unix", Password) if entry.has("use_authtok") && !memory.has_password => {
+            vec!["authtok_err"]
+        }
+        (_, Password) => return each(&[SUCCESS], prompted),
         (_, Auth) if is_among(module, DIRECTORIES) && !visitor.knows_password => {
             return each(&anything()[1..], prompted);
         }
@@ -302,7 +324,13 @@ fn succeed_if(handler: &Handler, visitor: Visitor) -> Vec<Code> {
 
 /// `None` if that differs between ordinary users, or can't be told.
 fn holds(field: &str, test: &str, value: &str, visitor: Visitor) -> Option<bool> {
-    let is_listed = |own: &str| value.split(':').any(|listed| listed == own);
+    let is_listed = |own: &str| {
+        if test.ends_with('=') {
+            value == own
+        } else {
+            value.split(':').any(|listed| listed == own)
+        }
+    };
     match (field, test) {
         ("user" | "login", "ingroup" | "notingroup") => {
             Some(visitor.is_in(value) == (test == "ingroup"))

@@ -18,6 +18,8 @@ use crate::core::wireguard;
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     SshServer,
+    /// While it is not running, /run/nologin keeps all but root out.
+    LoginGate,
     Network,
     Tunnel,
     Firewall,
@@ -26,6 +28,7 @@ enum Role {
 /// By the unit's name, without its instance and its suffix.
 const ROLES: &[(&str, Role)] = &[
     ("ssh sshd dropbear", Role::SshServer),
+    ("systemd-user-sessions", Role::LoginGate),
     (
         "networking network NetworkManager systemd-networkd ifup wicked wickedd dhcpcd dhclient connman netctl wpa_supplicant iwd",
         Role::Network,
@@ -156,6 +159,9 @@ impl Access<'_> {
             (Role::SshServer, _) if takes_it_away => block("SSH connections depend on it"),
             (Role::Network, _) if takes_it_away => {
                 block("this host's networking, and so SSH, depends on it")
+            }
+            (Role::LoginGate, _) if takes_it_away || action == Verb::Mask => {
+                block("without it, only root can log in")
             }
             (Role::SshServer, Verb::Restart) => self.check_sshd_config(unit),
             (Role::Network | Role::Tunnel | Role::Firewall, Verb::Restart) if self.is_remote() => {

@@ -57,6 +57,13 @@ pub fn key_files(config: &Effective, account: &Account) -> Vec<PathBuf> {
         .collect()
 }
 
+fn has_unknown_token(patterns: &str) -> bool {
+    ["%%", "%h", "%u", "%U"]
+        .iter()
+        .fold(patterns.to_owned(), |rest, token| rest.replace(token, ""))
+        .contains('%')
+}
+
 /// `public_keys` are the host's; one that can't be read is empty.
 pub fn can_prove_itself(config: &Effective, public_keys: &[String]) -> bool {
     let kinds: Vec<_> = public_keys
@@ -147,6 +154,16 @@ impl Visit<'_> {
                 "MaxAuthTries is 0".into(),
             ),
             (
+                config.get("persourcemaxstartups") == Some("0"),
+                "PerSourceMaxStartups is 0".into(),
+            ),
+            (
+                config
+                    .get("authorizedkeysfile")
+                    .is_some_and(has_unknown_token),
+                "AuthorizedKeysFile has a % token that ends the connection".into(),
+            ),
+            (
                 config.get("maxsessions") == Some("0"),
                 "MaxSessions is 0".into(),
             ),
@@ -226,7 +243,11 @@ impl Visit<'_> {
             ),
             "password" => given(config.is_on("passwordauthentication"), typed),
             "keyboard-interactive" => given(
-                config.is_on("kbdinteractiveauthentication") && config.is_on("usepam"),
+                config.is_on("kbdinteractiveauthentication")
+                    && config.is_on("usepam")
+                    && method
+                        .split_once(':')
+                        .is_none_or(|(_, device)| device == "pam"),
                 typed,
             ),
             "gssapi-with-mic" => given(config.is_on("gssapiauthentication"), None),

@@ -53,9 +53,16 @@ fn has_address(list: &str, address: std::net::IpAddr, uses_dns: bool) -> Option<
             |net| net.contains(&address),
         )
     };
+    // One network with host bits set voids the whole list.
+    let is_malformed = |pattern: &str| {
+        pattern
+            .trim_start_matches('!')
+            .parse()
+            .is_ok_and(|net: ipnet::IpNet| net != net.trunc())
+    };
     if list
         .split(',')
-        .any(|pattern| pattern.strip_prefix('!').is_some_and(is_it))
+        .any(|pattern| is_malformed(pattern) || pattern.strip_prefix('!').is_some_and(is_it))
     {
         return Some(false);
     }

@@ -64,9 +64,25 @@ impl Dump {
             let is_hairpin = rule.target() == Some("MASQUERADE")
                 && value("-s").is_some()
                 && value("-s") == value("-d");
+            // Only the shapes that Docker writes: an admin's rule may name its bridge too.
+            let is_about_all = ["-s", "-d", "-p"]
+                .into_iter()
+                .all(|option| value(option).is_none());
             let is_dockers = has_docker
-                && !matches!(chain, "INPUT" | "OUTPUT" | ADMINS_OWN)
-                && (on_docker_bridge || is_hairpin);
+                && match (chain, rule.target().unwrap_or_default()) {
+                    ("FORWARD", "ACCEPT") => on_docker_bridge && is_about_all,
+                    ("FORWARD", "DROP") => {
+                        on_docker_bridge && is_about_all && value("-i") == value("-o")
+                    }
+                    ("POSTROUTING", "MASQUERADE" | "SNAT") => on_docker_bridge || is_hairpin,
+                    ("PREROUTING", "DROP") => {
+                        on_docker_bridge
+                            && rule
+                                .clauses()
+                                .any(|clause| clause.option == "-i" && clause.negated)
+                    }
+                    _ => false,
+                };
             is_dockers
                 || rule.target().and_then(owner_of).is_some()
                 || rule.sets().any(|set| owner_of(set).is_some())

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::operands::{self, Kind, bare, constant, parts, span};
+use super::operands::{self, Kind, bare, constant, one_or_many, parts, span};
 use super::text::phrase;
 use super::{TableName, TableObjects, tagged};
 use crate::core::netfilter::Family;
@@ -22,7 +22,6 @@ const HARMLESS: &[&str] = &[
     "log",
     "last",
     "dup",
-    "flow",
     "secmark",
     "ct helper",
     "ct timeout",
@@ -139,10 +138,7 @@ struct Compiler<'t> {
 impl Compiler<'_> {
     fn rule(&mut self, rule: &Value) -> Rule {
         let mut statements = Vec::new();
-        for statement in rule["expr"]
-            .as_array()
-            .map_or(std::slice::from_ref(&rule["expr"]), Vec::as_slice)
-        {
+        for statement in one_or_many(&rule["expr"]) {
             statements.extend(
                 self.statement(statement)
                     .unwrap_or_else(|| not_understood(statement)),
@@ -163,10 +159,14 @@ impl Compiler<'_> {
             _ if HARMLESS.contains(&tag) => Some(vec![]),
             "match" => test(self.comparison(body)?),
             "limit" => test(Test::UnderRate.negated_if(is_over(self.object(tag, body)?))),
-            "quota" => test(Test::UnderCount.negated_if(is_over(self.object(tag, body)?))),
+            "quota" => test(Test::under_quota().negated_if(is_over(self.object(tag, body)?))),
             "ct count" => test(
                 Test::at_most_connections(body["val"].as_u64()?.into()).negated_if(is_over(body)),
             ),
+            // It ends the rule for a connection that it can't take yet.
+            "flow" => test(Test::Undecidable(
+                "whether the connection is offloaded".into(),
+            )),
             "notrack" => Some(vec![Statement::NoTrack]),
             "vmap" => {
                 let (key, kinds) = operands::key(&body["key"])?;
@@ -244,13 +244,7 @@ impl Compiler<'_> {
     /// A set or map, written in place or named. With no kinds of `data`, a map holds verdicts.
     fn set(&mut self, reference: &Value, key: &[Kind], data: &[Kind]) -> Option<Rc<Set>> {
         let read = |name: Option<&str>, listed: &Value| {
-            let listed = if listed.is_null() {
-                &[]
-            } else {
-                listed
-                    .as_array()
-                    .map_or(std::slice::from_ref(listed), Vec::as_slice)
-            };
+            let listed = one_or_many(listed);
             let mut elements: Vec<_> = listed
                 .iter()
                 .map(|listed| element(listed, key, data))
@@ -285,12 +279,27 @@ impl Compiler<'_> {
                 Statement::Remember { list, key }
             });
         }
-        let attached = body.get("stmt").map(|attached| {
-            attached
-                .as_array()
-                .map_or(std::slice::from_ref(attached), Vec::as_slice)
+        let declared = self.table.all("set").find(|set| {
+            body["set"].as_str().and_then(|name| name.strip_prefix('@')) == set["name"].as_str()
+                && body["op"] != "delete"
         });
-        for statement in attached.unwrap_or_default() {
+        if declared.is_some_and(|set| {
+            set["size"]
+                .as_u64()
+                .is_some_and(|size| one_or_many(&set["elem"]).len() as u64 >= size)
+        }) {
+            statements.insert(
+                0,
+                Statement::Test(Test::Undecidable(
+                    "whether its set, which is full, has room".into(),
+                )),
+            );
+        }
+        for statement in one_or_many(&body["stmt"]).iter().chain(
+            declared
+                .into_iter()
+                .flat_map(|set| one_or_many(&set["stmt"])),
+        ) {
             statements.extend(self.statement(statement)?);
         }
         Some(statements)
@@ -334,7 +343,16 @@ impl Compiler<'_> {
         let register = match phrase(&body["key"]).as_str() {
             "meta mark" => Register::Mark,
             "ct mark" => Register::CtMark,
-            other => return HARMLESS_TO_SET.contains(&other).then(Vec::new),
+            other => {
+                // A packet that lacks the header ends the rule there.
+                let header = other.split(' ').next().and_then(operands::header_test);
+                return HARMLESS_TO_SET.contains(&other).then(|| {
+                    header
+                        .map(|(field, value)| Statement::Test(Test::equals(field, value)))
+                        .into_iter()
+                        .collect()
+                });
+            }
         };
         let (mut values, mut statements) = self
             .values(&body["value"], &[Kind::Number])

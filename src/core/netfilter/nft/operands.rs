@@ -94,7 +94,14 @@ pub fn read(value: &Value) -> Option<Operand> {
         "meta" => meta(word("key")?),
         "ct" => conntrack(word("key")?, word("dir")),
         "fib" => fib(word("result")?, &body["flags"].to_string()),
-        "exthdr" | "ip option" if body.get("field").is_none() => operand(0, Kind::Number),
+        "exthdr" | "ip option" if body.get("field").is_none() => operand(
+            Expr::Within(
+                Field::IpVersion,
+                if tag == "exthdr" { 6 } else { 4 },
+                Box::new(0.into()),
+            ),
+            Kind::Number,
+        ),
         "exthdr" | "ip option" => operand(Expr::Absent, Kind::Irrelevant),
         "tcp option" if (word("name"), word("field")) == (Some("maxseg"), Some("size")) => {
             operand(Field::TcpMss, Kind::Number)
@@ -130,7 +137,8 @@ fn payload(header: &str, name: &str) -> Option<Operand> {
         ("ip", "ttl") | ("ip6", "hoplimit") => (Field::HopLimit, Kind::Number),
         ("ip", "length") => (Field::Length, Kind::Number),
         ("ip", "frag-off") => (Field::FragmentBits, Kind::Number),
-        ("tcp" | "udp" | "th", "sport" | "dport") => (Field::Port(side(name)?), Kind::Number),
+        ("th", "sport" | "dport") => (Field::RawPort(side(name)?), Kind::Number),
+        ("tcp" | "udp", "sport" | "dport") => (Field::Port(side(name)?), Kind::Number),
         ("tcp", "flags") => (Field::TcpFlags, Kind::Flags(numbers::TCP_FLAGS)),
         ("icmpv6", "type") => (Field::IcmpType, Kind::Named(numbers::ICMPV6_TYPES)),
         ("icmpv6", "code") => (Field::IcmpCode, Kind::Named(numbers::ICMPV6_CODES)),
@@ -203,16 +211,19 @@ fn fib(result: &str, flags: &str) -> Option<Operand> {
     } else {
         Destination
     };
+    let (by_mark, by_arrival, types) = (
+        flags.contains("mark"),
+        flags.contains("iif"),
+        Kind::Named(numbers::ADDRESS_TYPES),
+    );
     match result {
-        "type" => operand(
-            Field::AddressType(side),
-            Kind::Named(numbers::ADDRESS_TYPES),
-        ),
         _ if flags.contains("oif") => None,
-        "oif" | "oifname" | "check" if flags.contains("iif") => {
-            operand(Field::CameByRouteTo(side), Kind::Interface)
+        "type" if by_arrival => operand(Field::AddressTypeOnArrival(side), types),
+        "type" => operand(Field::AddressType(side), types),
+        "oif" | "oifname" | "check" if by_arrival => {
+            operand(Field::CameByRouteTo { side, by_mark }, Kind::Interface)
         }
-        "oif" | "oifname" | "check" => operand(Field::RouteTo(side), Kind::Interface),
+        "oif" | "oifname" | "check" => operand(Field::RouteTo { side, by_mark }, Kind::Interface),
         _ => None,
     }
 }
@@ -273,5 +284,14 @@ pub fn span(value: &Value, kind: Kind) -> Option<Span> {
             constant(&prefix["addr"], kind).map(|start| Span(start & !free, start | free))
         }
         _ => constant(value, kind).map(Span::only),
+    }
+}
+
+/// nft writes a list of one as that one, and an empty one not at all.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(many) => many,
+        Value::Null => &[],
+        one => std::slice::from_ref(one),
     }
 }

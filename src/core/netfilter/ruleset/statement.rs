@@ -20,6 +20,8 @@ pub enum Field {
     /// The address that NAT would rewrite at this hook.
     NatAddress,
     Port(Side),
+    /// The bytes where a port would be, whatever the protocol.
+    RawPort(Side),
     InInterface,
     OutInterface,
     TcpFlags,
@@ -34,10 +36,18 @@ pub enum Field {
     SenderMac,
     SocketUser,
     AddressType(Side),
+    /// The same, but local only on the interface that the packet came in by.
+    AddressTypeOnArrival(Side),
     /// The interface that leads to this address; 0 if there is no route.
-    RouteTo(Side),
+    RouteTo {
+        side: Side,
+        by_mark: bool,
+    },
     /// The same, but 0 unless the packet came in on it.
-    CameByRouteTo(Side),
+    CameByRouteTo {
+        side: Side,
+        by_mark: bool,
+    },
     /// 1 if the packet passes a bridge.
     Bridged,
     /// 1 if it is under IPsec.
@@ -110,7 +120,7 @@ pub enum Test {
     Any(Vec<Test>),
     /// Whether traffic is under some rate.
     UnderRate,
-    /// Whether a client is under some quota or number of connections.
+    /// Whether a client is under some number of connections.
     UnderCount,
     /// Whether this is the only connection that a client has.
     OnlyConnection,
@@ -150,6 +160,10 @@ impl Test {
             1 => Self::OnlyConnection,
             _ => Self::UnderCount,
         }
+    }
+
+    pub fn under_quota() -> Self {
+        Self::Undecidable("whether its quota is spent".into())
     }
 
     pub fn constant(holds: bool) -> Self {
@@ -199,6 +213,8 @@ pub enum Statement {
     /// With no expression, to a value that the model can't know.
     Assign(Register, Option<Expr>),
     NoTrack,
+    /// Has conntrack take the packet, whatever a later rule says.
+    Track,
     /// Adds the key to a set or a `recent` list.
     Remember {
         list: String,

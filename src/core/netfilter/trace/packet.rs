@@ -110,9 +110,14 @@ pub struct Role {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tracking {
     NotYet,
+    /// Not yet, but sure to be.
+    Claimed,
     Untracked,
     Invalid,
-    Tracked { is_reply: bool, is_new: bool },
+    Tracked {
+        is_reply: bool,
+        is_new: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,6 +173,7 @@ impl Tracked {
 pub struct Memory {
     pub list: String,
     pub key: Vec<Value>,
+    /// 0 once a rule has taken it off.
     pub times: u32,
     /// Whether a bulk packet put it there, so that it is there any number of times.
     pub is_endless: bool,
@@ -194,7 +200,7 @@ impl State {
 
     /// What conntrack's hook does.
     pub fn track(&mut self, protocol: u8, role: Role, picks_up: bool) {
-        if self.packet.tracking != Tracking::NotYet {
+        if !matches!(self.packet.tracking, Tracking::NotYet | Tracking::Claimed) {
             return;
         }
         let tuple = self.packet.tuple;

@@ -10,7 +10,7 @@ use super::walk::{At, Walk};
 use crate::core::netfilter::is_link_local;
 use crate::core::netfilter::numbers::{self, PSH, SYN, TCP};
 use crate::core::netfilter::ruleset::{
-    BitOp, Data, Element, Expr, Field, Set, Span, Test, address_value, hash,
+    BitOp, Data, Element, Expr, Field, Set, Side, Span, Test, address_value, hash,
 };
 
 const V4_UNICAST: &[Span] = &[
@@ -113,12 +113,12 @@ impl Walk<'_, '_, '_> {
         if key.contains(&Value::Absent) {
             return None;
         }
-        if state
+        if let Some(memory) = state
             .memories
             .iter()
-            .any(|memory| Some(&memory.list) == set.name.as_ref() && memory.key == key)
+            .find(|memory| Some(&memory.list) == set.name.as_ref() && memory.key == key)
         {
-            return Some(Condition::ALWAYS);
+            return Some((memory.times > 0).into());
         }
         let mut may_be_either = [false; 2];
         let surely = set.elements.iter().find(|element| {
@@ -147,7 +147,7 @@ impl Walk<'_, '_, '_> {
             .memories
             .iter()
             .find(|memory| memory.list == list && memory.key == [address]);
-        if memory.is_some_and(|memory| memory.times >= times) {
+        if memory.is_some_and(|memory| memory.times >= times.max(1)) {
             return Condition::ALWAYS;
         }
         let listed = || {
@@ -157,9 +157,7 @@ impl Walk<'_, '_, '_> {
                     .is_on_recent_list(list, self.family.address(value))
             })
         };
-        if memory.is_some_and(|memory| memory.is_endless)
-            || (self.connection.is_busy && times <= 1 && listed())
-        {
+        if memory.is_some_and(|memory| memory.is_endless) || (times <= 1 && listed()) {
             return self.doubt_of_rule(&format!("what the list {list} holds"), state, at);
         }
         at.assumption = Some(FIRST_CONNECTION);
@@ -216,6 +214,7 @@ impl Walk<'_, '_, '_> {
                 .map_or(Value::Absent, |(entry, is_reply)| read(entry, is_reply))
         };
         let address = |side| packet.tuple.end(side).ip();
+        let mark = |counts: bool| if counts { packet.mark } else { known(0) };
         let is_sent_from_here = packet.came_in == Interface::None;
         let is_looped = packet.came_in.name() == Some("lo");
 
@@ -236,6 +235,12 @@ impl Walk<'_, '_, '_> {
                 role.icmp_type.is_none(),
                 Value::Known(packet.tuple.end(side).port().into()),
             ),
+            Field::RawPort(side) => match (role.icmp_type, side) {
+                (None, _) => self.field(Field::Port(side), state),
+                (Some(kind), Side::Source) => Value::Known(u128::from(kind) << 8),
+                // Its checksum.
+                (Some(_), Side::Destination) => somewhere(&[Span(0, 65535)]),
+            },
             Field::TcpFlags => given(protocol == TCP, known(role.tcp_flags)),
             Field::TcpMss => given(role.tcp_flags & SYN != 0, somewhere(&[Span(536, 65495)])),
             Field::IcmpType => role.icmp_type.map_or(Value::Absent, known),
@@ -265,13 +270,27 @@ impl Walk<'_, '_, '_> {
                     Route::Via(_) | Route::Nowhere => numbers::UNICAST,
                 })
             }
-            Field::RouteTo(side) => self.interface_to(address(side), packet.mark).value(),
-            Field::CameByRouteTo(side) => {
+            Field::AddressTypeOnArrival(side) => {
+                let is_its =
+                    |name| self.tracer.network.address_on(name, self.family) == Some(address(side));
+                match self.field(Field::AddressType(side), state) {
+                    kind if kind != known(numbers::LOCAL)
+                        || packet.came_in.name().is_none_or(is_its) =>
+                    {
+                        kind
+                    }
+                    _ => somewhere(&[Span(numbers::UNICAST as u128, numbers::LOCAL as u128)]),
+                }
+            }
+            Field::RouteTo { side, by_mark } => {
+                self.interface_to(address(side), mark(by_mark)).value()
+            }
+            Field::CameByRouteTo { side, by_mark } => {
                 // A link-local address is behind whichever interface it came from.
                 let is_on_link = is_link_local(address(side));
                 let is_by_route = is_looped
                     || is_on_link
-                    || self.interface_to(address(side), packet.mark) == packet.came_in;
+                    || self.interface_to(address(side), mark(by_mark)) == packet.came_in;
                 if is_by_route {
                     packet.came_in.value()
                 } else {
@@ -291,7 +310,7 @@ impl Walk<'_, '_, '_> {
             Field::Ipsec => known(0),
 
             Field::CtState => known(match packet.tracking {
-                Tracking::NotYet | Tracking::Invalid => numbers::INVALID,
+                Tracking::NotYet | Tracking::Claimed | Tracking::Invalid => numbers::INVALID,
                 Tracking::Untracked => numbers::UNTRACKED,
                 Tracking::Tracked { is_new: true, .. } => numbers::NEW,
                 Tracking::Tracked { .. } => numbers::ESTABLISHED,

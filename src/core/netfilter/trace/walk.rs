@@ -260,6 +260,9 @@ impl<'f> Walk<'_, '_, 'f> {
             Statement::NoTrack if state.packet.tracking == Tracking::NotYet => {
                 state.packet.tracking = Tracking::Untracked
             }
+            Statement::Track if state.packet.tracking == Tracking::NotYet => {
+                state.packet.tracking = Tracking::Claimed
+            }
             Statement::Assign(register, expr) => {
                 let value = expr
                     .as_ref()
@@ -283,14 +286,13 @@ impl<'f> Walk<'_, '_, 'f> {
                 let (times, is_endless) = old
                     .map(|index| state.memories.remove(index))
                     .map_or((0, false), |old| (old.times, old.is_endless));
-                if matches!(statement, Statement::Remember { .. }) {
-                    state.memories.push(Memory {
-                        list: list.clone(),
-                        key,
-                        times: times + 1,
-                        is_endless: is_endless || self.role.is_bulk,
-                    });
-                }
+                let adds = matches!(statement, Statement::Remember { .. });
+                state.memories.push(Memory {
+                    list: list.clone(),
+                    key,
+                    times: if adds { times + 1 } else { 0 },
+                    is_endless: adds && (is_endless || self.role.is_bulk),
+                });
             }
             _ => {}
         }

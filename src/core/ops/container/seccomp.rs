@@ -35,10 +35,19 @@ impl FromStr for SystemCall {
             || x86::Sysno::from_str(&name).is_ok()
             || aarch64::Sysno::from_str(&name).is_ok()
             || arm::Sysno::from_str(&name).is_ok();
-        exists.then_some(Self(name)).ok_or_else(|| {
-            Problem::invalid(format!("there is no system call {}", quoted(given)))
-                .hint("see: man syscalls; strace -cf shows those that a program makes")
-        })
+        // libseccomp knows this one only by its name on x86-64.
+        exists
+            .then(|| {
+                Self(if name == "fstatat" {
+                    "newfstatat".into()
+                } else {
+                    name
+                })
+            })
+            .ok_or_else(|| {
+                Problem::invalid(format!("there is no system call {}", quoted(given)))
+                    .hint("see: man syscalls; strace -cf shows those that a program makes")
+            })
     }
 }
 

@@ -46,8 +46,16 @@ impl Request {
                 ));
             }
         };
-        let given = message["parameters"]["alert"]["data"]["srcip"]
-            .as_str()
+        // In the order that Wazuh's own script looks.
+        let data = &message["parameters"]["alert"]["data"];
+        let places = [
+            &data["win"]["eventdata"]["ipAddress"],
+            &data["win"]["eventdata"]["destinationIp"],
+            &data["srcip"],
+        ];
+        let given = places
+            .into_iter()
+            .find_map(|place| place.as_str())
             .ok_or_else(|| refuse("the request has no srcip".into()))?;
         let address = one_address(given.trim()).ok_or_else(|| {
             refuse(format!(

@@ -11,7 +11,9 @@ use crate::core::accounts::Account;
 use crate::core::host::accounts::from_directory;
 use crate::core::host::pam::setup;
 use crate::core::host::paths;
-use crate::core::pam::{Answer, Class, Finding, Kind, Report, ServiceReport, Setup, Severity};
+use crate::core::pam::{
+    Answer, Class, Finding, Kind, Report, SECURITY, ServiceReport, Setup, Severity,
+};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
 use crate::core::text::{self, is_among, printable, quoted};
@@ -316,18 +318,59 @@ fn report(harm: &Harm, services: &[&ServiceReport], change: &Change, safety: &mu
             ),
             "if that is meant, use --force=password_bypass",
         ),
-        Harm::InDoubt(doubts) => change.doubt(
+        Harm::StillInDoubt(doubts) if !configures_one_of(doubts, change) => {
+            safety.unchecked.push(format!(
+                "who gets in through {names}: before and after, that depends on {}",
+                lines(doubts)
+            ))
+        }
+        Harm::InDoubt(doubts) | Harm::StillInDoubt(doubts) => change.doubt(
             format!(
                 "who gets in through {names} would depend on {}",
                 lines(doubts)
             ),
             safety,
         ),
-        Harm::StillInDoubt(doubts) => safety.unchecked.push(format!(
-            "who gets in through {names}: before and after, that depends on {}",
-            lines(doubts)
-        )),
     }
+}
+
+/// Whether the change is to the file of a module in `lines`, as access.conf is pam_access's.
+fn configures_one_of(lines: &str, change: &Change) -> bool {
+    let mut modules = change.files.iter().filter_map(|file| {
+        file.strip_prefix(SECURITY)
+            .ok()?
+            .to_str()?
+            .split('.')
+            .next()
+    });
+    modules.any(|module| lines.contains(&format!("pam_{module}.so")))
+}
+
+/// For a change that has sshd start to use PAM.
+pub fn check_sshds_stack(
+    admin: &Account,
+    change: &Change,
+    safety: &mut Safety,
+) -> Result<(), Problem> {
+    let (setup, you) = (setup(change.after), printable(&admin.name));
+    match Report::of(&setup, &["sshd".into()])?.services[0].passes(
+        BY_KEY,
+        Some(admin),
+        true,
+        &setup,
+    ) {
+        Answer::Deny => safety.block(
+            BlockerCode::LOCKOUT,
+            format!("with UsePAM, you ({you}) would be turned away by sshd's stack"),
+            "see why: handrail pam check --explain sshd",
+        ),
+        Answer::Unknown => change.doubt(
+            format!("with UsePAM, sshd's stack might turn you ({you}) away"),
+            safety,
+        ),
+        Answer::Allow => {}
+    }
+    Ok(())
 }
 
 fn warn_of_moved_jumps(old: &ServiceReport, new: &ServiceReport, safety: &mut Safety) {

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Admin, Change, IF_MEANT, Watched, accounts, modes, reach};
+use super::{Admin, Change, IF_MEANT, Watched, accounts, modes, pam, reach};
 use crate::core::accounts::{Account, GROUP, PASSWD, SHADOW};
+use crate::core::host::accounts::group_id;
+use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::host::sshd::{self, Server};
 use crate::core::problem::Problem;
@@ -89,6 +91,12 @@ pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {
         }
         if is_of_the_config && let Some(then) = then {
             reach::check(admin, &then, &now, change, safety)?;
+            if then.get("usepam") != now.get("usepam")
+                && now.get("usepam") == Some("yes")
+                && let Some(account) = accounts::named(&admin.name, change.after)?
+            {
+                pam::check_sshds_stack(&account, change, safety)?;
+            }
         }
     }
     Ok(())
@@ -102,6 +110,9 @@ fn compare(admin: &Admin, was: Option<Access>, is: Access, change: &Change, safe
         |tuple| format!("{} from {}", printable(&admin.name), tuple.source.ip()),
     );
     match (was, is) {
+        (Some(Access::Shut(_)), Access::Shut(why)) if admin.connection.is_some() && matches!(change.step, Step::Attributes(_)) => {
+            change.doubt(format!("handrail can't see how you ({who}) got in, and so whether you still could: {why}"), safety)
+        }
         (None | Some(Access::Shut(_)), _) if !loads_it => {}
         (_, Access::Shut(why)) => safety.block(
             BlockerCode::LOCKOUT,
@@ -164,11 +175,15 @@ impl Side<'_, '_> {
             return Ok((Access::Shut("there is no such account".into()), Vec::new()));
         };
         let files = login::key_files(config, &account);
-        let public_halves = config.all("hostkey").iter().map(|path| {
-            self.view
-                .text_or_empty(format!("{path}.pub").as_ref())
-                .unwrap_or_default()
-        });
+        let public_halves = config
+            .all("hostkey")
+            .iter()
+            .filter(|path| !matches!(self.view.attributes(path.as_ref()), Ok(None)))
+            .map(|path| {
+                self.view
+                    .text_or_empty(format!("{path}.pub").as_ref())
+                    .unwrap_or_default()
+            });
         if !login::can_prove_itself(config, &public_halves.collect::<Vec<_>>()) {
             return Ok((
                 Access::Shut("sshd has no host key for any of HostKeyAlgorithms".into()),
@@ -196,7 +211,17 @@ impl Side<'_, '_> {
         let Ok(path) = paths::resolve(path) else {
             return false;
         };
-        let is_sound = |uid: u32, mode: u32| [0, account.uid].contains(&uid) && mode & 0o022 == 0;
+        // Debian's sshd lets the user's own group write too.
+        let own_group = group_id(&account.name).ok().filter(|_| {
+            self.view
+                .attributes("/etc/debian_version".as_ref())
+                .is_ok_and(|found| found.is_some())
+        });
+        let is_sound = |its: Attributes| {
+            [0, account.uid].contains(&its.uid)
+                && its.mode & 0o002 == 0
+                && (its.mode & 0o020 == 0 || Some(its.gid) == own_group)
+        };
         let attributes = |path| self.view.attributes(path).ok().flatten();
         let top = account
             .home
@@ -206,7 +231,7 @@ impl Side<'_, '_> {
         let may = |path, wanted| {
             attributes(path).is_some_and(|found| modes::allows(&found, account, wanted))
         };
-        checked.all(|path| attributes(path).is_some_and(|found| is_sound(found.uid, found.mode)))
+        checked.all(|path| attributes(path).is_some_and(is_sound))
             && may(&path, modes::READ)
             && path
                 .ancestors()

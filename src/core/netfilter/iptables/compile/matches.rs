@@ -216,7 +216,7 @@ impl Compiler<'_> {
                 has("--hashlimit-above") != block.options.iter().any(|clause| clause.negated),
             ),
             "quota" if only("--quota") => {
-                Test::UnderCount.negated_if(block.option("--quota")?.negated)
+                Test::under_quota().negated_if(block.option("--quota")?.negated)
             }
             "connlimit" if only("--connlimit") => {
                 let limit = block
@@ -239,11 +239,12 @@ impl Compiler<'_> {
                     test
                 }
             }
-            "rpfilter" if !has("--validmark") => {
+            "rpfilter" => {
+                let (side, by_mark) = (Source, has("--validmark"));
                 let field = if has("--loose") {
-                    Field::RouteTo(Source)
+                    Field::RouteTo { side, by_mark }
                 } else {
-                    Field::CameByRouteTo(Source)
+                    Field::CameByRouteTo { side, by_mark }
                 };
                 Test::equals(field, 0u8).negated_if(!has("--invert"))
             }

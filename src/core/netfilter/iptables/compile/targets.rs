@@ -71,7 +71,7 @@ impl Compiler<'_> {
                 .iter()
                 .any(|clause| clause.option.starts_with("--zone")) =>
             {
-                return Some(vec![]);
+                Statement::Track
             }
             "TTL" | "HL"
                 if number(block.value("--ttl-set").or(block.value("--hl-set"))?)?
