@@ -13,7 +13,7 @@ const LAYERS: [&str; 8] = [
     "step store settings",
     "host console",
     "accounts addon audit cmdfilter fstab keyed mode netfilter pam sshd wireguard",
-    "name problem safety secrets shell text tree",
+    "name parallel problem safety secrets shell text tree",
 ];
 const MODELS: usize = 6;
 

@@ -49,7 +49,7 @@ impl Output {
 
     /// For a result that is JSON with or without `--json`.
     pub fn json(&self, value: &Value) {
-        self.write(&escaped_json(&if self.is_a_stream.get() {
+        self.write(&escaped_json(if self.is_a_stream.get() {
             value.to_string()
         } else {
             format!("{value:#}")
@@ -161,7 +161,11 @@ fn escaped(text: &str) -> String {
 }
 
 /// JSON allows some characters bare that a terminal would act on.
-fn escaped_json(json: &str) -> String {
+fn escaped_json(json: String) -> String {
+    // serde_json has escaped the rest of ASCII's.
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
     let mut text = String::new();
     for c in json.chars() {
         if c != '\n' && is_unprintable(c) {

@@ -13,6 +13,7 @@ pub mod name;
 pub mod netfilter;
 pub mod ops;
 pub mod pam;
+pub mod parallel;
 pub mod pipeline;
 pub mod problem;
 pub mod safeguard;

@@ -78,6 +78,9 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// One line that is safe to print: whatever is unprintable is spelled out.
 pub fn printable(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match raw_byte(c) {
@@ -127,7 +130,11 @@ pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
 
 /// Whether `name` is one of a list of words with spaces between.
 pub fn is_among(name: &str, list: &str) -> bool {
-    !name.is_empty() && list.split(' ').any(|listed| listed == name)
+    !name.is_empty()
+        && list
+            .as_bytes()
+            .split(|&byte| byte == b' ')
+            .any(|listed| listed == name.as_bytes())
 }
 
 /// The lines of a file, whichever system's line ends it has, each with its number.

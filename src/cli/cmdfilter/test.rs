@@ -12,6 +12,7 @@ use crate::cli::output::{Output, name_of};
 use crate::core::cmdfilter::{self, Action, Device, Verdict};
 use crate::core::host::files::{self, MIB};
 use crate::core::ops::cmdfilter::Rules;
+use crate::core::parallel;
 use crate::core::problem::{Exit, Problem};
 use crate::core::text::{self, printable};
 
@@ -77,11 +78,14 @@ impl Judge<'_> {
     fn take<'c>(&mut self, commands: impl Iterator<Item = &'c str>) -> Result<()> {
         self.rules.refresh()?;
         let first = self.judged.len();
-        for command in commands {
-            cmdfilter::require_fitting(command)?;
-            self.judged
-                .push((command.into(), self.rules.judge(command, &self.device)));
-        }
+        let commands: Vec<_> = commands.collect();
+        commands
+            .iter()
+            .try_for_each(|command| cmdfilter::require_fitting(command))?;
+        let (rules, device) = (&self.rules, &self.device);
+        self.judged.extend(parallel::map(&commands, |&command| {
+            (command.into(), rules.judge(command, device))
+        }));
         if !self.out.is_json() {
             self.out.say(
                 &self.judged[first..]

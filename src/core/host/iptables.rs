@@ -18,8 +18,11 @@ const PARAMETER_PROBLEM: i32 = 2;
 impl Host {
     /// What plain `iptables` or `ip6tables` manages here.
     pub fn default_tool(&self, family: Family) -> Tool {
-        let backend = Program::find(Tool::plain_name(family))
-            .map_or(Backend::Nft, |program| backend_of(&program));
+        let find = || {
+            Program::find(Tool::plain_name(family))
+                .map_or(Backend::Nft, |program| backend_of(&program))
+        };
+        let backend = *self.backends[family as usize].get_or_init(find);
         Tool { family, backend }
     }
 

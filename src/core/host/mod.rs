@@ -37,10 +37,11 @@ pub mod wireguard;
 pub mod writer;
 
 use std::os::unix::fs::MetadataExt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustix::thread::CapabilitySet;
 
+use crate::core::netfilter::iptables::Backend;
 use crate::core::problem::Problem;
 
 /// The machine whose firewall and sockets an operation is about.
@@ -49,6 +50,8 @@ pub struct Host {
     boot_id: String,
     namespace: u64,
     away: Option<Arc<target::Away>>,
+    /// For each IP version. A change asks a dozen times, and each answer follows a chain of links.
+    backends: Arc<[OnceLock<Backend>; 2]>,
 }
 
 impl Host {
@@ -56,6 +59,7 @@ impl Host {
         Self {
             boot_id: boot_id(),
             away: None,
+            backends: Arc::default(),
             namespace: std::fs::metadata("/proc/thread-self/ns/net")
                 .map_or(0, |namespace| namespace.ino()),
         }

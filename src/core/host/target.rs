@@ -230,6 +230,7 @@ impl Host {
                 boot_id: self.boot_id.clone(),
                 namespace,
                 away: Some(Arc::new(away)),
+                backends: Arc::default(),
             },
         }
     }

@@ -8,6 +8,7 @@ use super::pin;
 use crate::core::addon::{self, Report};
 use crate::core::host::files::{self, MIB};
 use crate::core::host::user::User;
+use crate::core::parallel;
 use crate::core::problem::Problem;
 use crate::core::text;
 
@@ -145,16 +146,19 @@ impl Auditor {
     }
 
     fn take(&mut self, path: &Path, text: &str) -> Result<(), Problem> {
-        for wiring in addon::read(text).map_err(|problem| problem.within(path.display()))? {
-            let mismatch = self
-                .verifies_binary
-                .then(|| pin::mismatch(&wiring, path))
+        let (all, verifies_binary) = (
+            addon::read(text).map_err(|problem| problem.within(path.display()))?,
+            self.verifies_binary,
+        );
+        self.audited.extend(parallel::map(&all, |wiring| {
+            let mismatch = verifies_binary
+                .then(|| pin::mismatch(wiring, path))
                 .flatten();
-            self.audited.push(Audited {
+            Audited {
                 file: text::of_path(path),
                 report: wiring.audit(mismatch),
-            });
-        }
+            }
+        }));
         Ok(())
     }
 }

@@ -111,12 +111,9 @@ fn persist_ipsets(plan: &mut Plan, names: &HashSet<String>) -> Result<()> {
     let mechanism =
         persistence::for_ipsets().ok_or_else(|| no_mechanism("ipset's", "ipset-persistent"))?;
     let saved = plan.view().host.read_ipsets()?;
-    let lasting = saved.lines().filter(|line| {
-        !line
-            .split(' ')
-            .nth(1)
-            .is_some_and(|name| transient::owner_of(name) == Some("fail2ban"))
-    });
+    let lasting = saved
+        .lines()
+        .filter(|line| line.split(' ').nth(1).and_then(transient::owner_of) != Some("fail2ban"));
     write(
         plan,
         mechanism,
