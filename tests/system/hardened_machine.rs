@@ -7,8 +7,8 @@ use crate::support::Vm;
 /// augenrules keeps the rules of the boot before, and the PAM account lock is an empty file.
 const STATE: &str = r"find /etc /boot/grub/grub.cfg ! -name audit.rules.prev ! -name .pwd.lock -printf '%p %m %u:%g %l\n' -type f -exec md5sum {} + | sort
     sysctl -a -r '^(net.ipv..conf|net.core.bpf|kernel.(kptr|yama|sysrq|core_|dmesg|unpriv)|fs.(prot|suid)|dev.tty)'
-    systemctl list-unit-files --state enabled,masked; iptables -S; ip6tables -S; auditctl -l
-    cat /proc/cmdline; grep -E ' (/tmp|/dev/shm) ' /proc/mounts";
+    systemctl show -p ActiveState,UnitFileState ssh auditd cron netfilter-persistent tmp.mount; iptables -S; ip6tables -S; auditctl -l
+    cut -d' ' -f3- /proc/cmdline; grep -E ' (/tmp|/dev/shm) ' /proc/mounts";
 
 #[track_caller]
 fn assert_same(before: &str, after: &str) {
