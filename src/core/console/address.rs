@@ -26,7 +26,7 @@ impl Address {
     pub(super) fn connect(&self) -> Result<(TcpStream, Turn), Problem> {
         let unreachable = |cause: &dyn std::fmt::Display| {
             Problem::failed("no_connection", format!("can't connect to {self}: {cause}"))
-                .hint("check the address, and that the node is started")
+                .hint("check the address, and that the node is started; a .gns3 file doesn't say which address its server is on, but --server asks")
         };
         let mut failure = unreachable(&"it has no address");
         for peer in (self.host.as_str(), self.port)

@@ -183,6 +183,7 @@ impl Tracer<'_> {
             is_arp,
             trace: Trace::default(),
             rules_met: 0,
+            callers: Vec::new(),
         };
         for (number, script) in connection.scripts().into_iter().enumerate() {
             let when = match number {

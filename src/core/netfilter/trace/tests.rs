@@ -157,3 +157,15 @@ fn a_rate_limit_passes_a_first_exchange_but_is_not_trusted_with_a_busy_connectio
         "harmless"
     );
 }
+
+#[test]
+fn a_loop_is_given_up_on_its_first_round() {
+    let (network, firewall) = (
+        network(),
+        firewall("-N a; -A INPUT -j a; -A a MAC -j a; -A a MAC -j a"),
+    );
+    let mut tracer = Tracer::new(&network);
+    let trace = tracer.trace(&firewall, &ssh());
+    assert!(trace.path.len() < 10);
+    assert_eq!(tracer.is_working(&trace), None);
+}

@@ -39,6 +39,8 @@ pub struct Walk<'t, 'n, 'f> {
     pub is_arp: bool,
     pub trace: Trace<'f>,
     pub rules_met: usize,
+    /// The chains that have jumped, and wait for a return.
+    pub callers: Vec<&'f str>,
 }
 
 /// A place in the rules.
@@ -94,9 +96,15 @@ impl<'f> Walk<'_, '_, 'f> {
     fn chain(&mut self, at: At<'f>, chain: &'f Chain, mut ways: Vec<Way>, depth: usize) -> Exits {
         let mut exits = Exits::default();
         self.rules_met += chain.rules.len();
-        if depth > DEEPEST_JUMP || self.rules_met > MOST_RULES_MET {
+        // The kernel refuses a loop, but a file may hold one.
+        self.callers.truncate(depth);
+        if depth > DEEPEST_JUMP
+            || self.rules_met > MOST_RULES_MET
+            || self.callers.contains(&at.chain)
+        {
             self.tracer.logic.give_up();
         }
+        self.callers.push(at.chain);
         for (number, rule) in (1..).zip(&chain.rules) {
             if ways.is_empty() || self.tracer.logic.is_exhausted() {
                 break;
