@@ -227,3 +227,48 @@ fn a_mode_that_gives_root_away_or_stops_an_undo_is_blocked() {
     }
     host.change("harden permissions /usr/bin/strace --mode 750");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_mode_is_judged_with_the_acl_that_it_caps() {
+    let host = TestHost::new().with_sshd();
+    host.setup("usermod -aG users -md /srv/alice alice");
+    let admin = host.ssh_from_client();
+    let passes = || {
+        host.run("setpriv --reuid alice --regid alice --init-groups test -x /srv")
+            .code
+            == Some(0)
+    };
+    for (acl, owner) in [
+        ("u:alice:x,o::-", "root"),
+        ("g:alice:x,o::-", "root"),
+        ("u:alice:x,g::-,o::-", "root:alice"),
+        ("u:bob:r,g::x,o::-", "root:alice"),
+        ("u:alice:-,m::-,o::x", "root"),
+        ("u:alice:x,o::x", "root"),
+        ("g:alice:r,g:users:x,o::-", "root"),
+    ] {
+        for mode in ["700", "701", "710", "741", "751"] {
+            host.setup(&format!("chown root:root /srv; chown {owner} /srv; setfacl --set u::rwx,g::-,o::- -m {acl} /srv"));
+            assert!(passes(), "{acl}");
+            let code = admin
+                .run(&format!(
+                    "sudo handrail -n harden permissions /srv --mode {mode}"
+                ))
+                .code;
+            host.setup(&format!("chmod {mode} /srv"));
+            assert_eq!(
+                code,
+                Some(if passes() { 0 } else { 3 }),
+                "{acl} under {mode}"
+            );
+        }
+    }
+
+    host.setup("chmod 755 /srv; chown root:root /etc/shadow; setfacl -m u:bob:rw,m::- /etc/shadow /etc/crontab");
+    host.run("handrail -y harden permissions /etc/shadow --mode 640")
+        .is_blocked_with("password hashes");
+    host.run("handrail -y harden permissions /etc/crontab --mode 664")
+        .is_blocked_with("can become root");
+    host.change("harden permissions /etc/crontab --mode 644");
+}

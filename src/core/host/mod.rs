@@ -22,6 +22,7 @@ pub mod paths;
 pub mod persistence;
 pub mod process;
 pub mod program;
+pub mod rights;
 pub mod scratch;
 pub mod signals;
 pub mod sockets;

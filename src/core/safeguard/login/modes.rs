@@ -8,13 +8,11 @@ use crate::core::accounts::Account;
 use crate::core::host::accounts::group_id;
 use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
+use crate::core::host::rights::{Holder, READ, RUN, WRITE};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
 use crate::core::store::ROOTS_RUNTIME;
 use crate::core::text::{self, printable};
-
-pub const READ: u32 = 4;
-pub const RUN: u32 = 1;
 
 struct Need {
     /// With spaces between. A `*` at the end stands for anything, in folders below too.
@@ -70,9 +68,8 @@ const NEEDS: &[Need] = &[
     Need {
         paths: "/etc/shadow* /etc/gshadow*",
         holds: |its| {
-            its.uid == 0
-                && its.mode & 0o027 == 0
-                && (its.mode & 0o040 == 0 || its.gid == 0 || group_id("shadow") == Ok(its.gid))
+            let shadow = group_id("shadow").map(Holder::Group);
+            its.uid == 0 && its.mode & 0o027 == 0 && !its.opens(READ, shadow.ok().as_slice())
         },
         code: BlockerCode::POLICY,
         otherwise: "others could get at the password hashes",
@@ -92,24 +89,17 @@ const NEEDS: &[Need] = &[
 ];
 
 fn is_roots_alone(its: &Attributes) -> bool {
-    its.uid == 0 && its.mode & 0o002 == 0 && (its.gid == 0 || its.mode & 0o020 == 0)
+    its.uid == 0 && !its.opens(WRITE, &[])
 }
 
-/// By the mode alone: an ACL may allow more.
 pub fn allows(attributes: &Attributes, account: &Account, wanted: u32) -> bool {
-    let is_member = || {
+    let is_member_of = |gid| {
         account
             .groups
             .iter()
-            .any(|group| group_id(group) == Ok(attributes.gid))
+            .any(|group| group_id(group) == Ok(gid))
     };
-    let shift = match account.uid {
-        0 => return wanted != RUN || attributes.mode & 0o111 != 0,
-        uid if uid == attributes.uid => 6,
-        _ if is_member() => 3,
-        _ => 0,
-    };
-    attributes.mode >> shift & wanted != 0
+    attributes.allows(account.uid, is_member_of, wanted)
 }
 
 pub fn check(change: &Change, safety: &mut Safety) -> Result<(), Problem> {

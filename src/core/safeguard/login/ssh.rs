@@ -7,6 +7,7 @@ use crate::core::accounts::{Account, GROUP, PASSWD, SHADOW};
 use crate::core::host::accounts::group_id;
 use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
+use crate::core::host::rights::{READ, RUN};
 use crate::core::host::sshd::{self, Server};
 use crate::core::problem::Problem;
 use crate::core::safety::{BlockerCode, Safety};
@@ -232,10 +233,7 @@ impl Side<'_, '_> {
             attributes(path).is_some_and(|found| modes::allows(&found, account, wanted))
         };
         checked.all(|path| attributes(path).is_some_and(is_sound))
-            && may(&path, modes::READ)
-            && path
-                .ancestors()
-                .skip(1)
-                .all(|folder| may(folder, modes::RUN))
+            && may(&path, READ)
+            && path.ancestors().skip(1).all(|folder| may(folder, RUN))
     }
 }
