@@ -42,6 +42,22 @@ fn a_segment_covers_a_published_port_and_never_shuts_the_admin_out() {
     host.change("network segment web --port 8080 --allow 10.0.0.2");
     assert!(host.client_reaches("10.0.0.1:8080"));
 
+    host.setup("ip -n client route add 172.17.0.0/16 via 10.0.0.1");
+    host.run("handrail -n network segment web --port 8080 --allow 10.0.0.9")
+        .says("route straight to the container at 172.17.0.2:80");
+    assert!(host.client_reaches("172.17.0.2:80"));
+    let manual = include_str!("../../docs/network.md");
+    host.change(
+        manual
+            .lines()
+            .find_map(|line| {
+                line.strip_prefix("    sudo handrail ")
+                    .filter(|rest| rest.contains("DOCKER-USER"))
+            })
+            .unwrap(),
+    );
+    assert!(host.client_reaches("10.0.0.1:8080") && !host.client_reaches("172.17.0.2:80"));
+
     let admin = host.ssh_from_client();
     admin
         .run("sudo handrail -y network segment ssh --port 22 --allow 10.0.0.9")

@@ -76,6 +76,9 @@ impl Planner for Segment {
             return Ok(());
         }
         warn_if_managed(plan);
+        Family::ALL
+            .into_iter()
+            .for_each(|family| self.warn_of_direct_routes(family, plan));
         if !self.ports.is_empty() {
             plan.note("this opens nothing that other rules close, and lasts until a reboot unless you run: handrail firewall persist");
         }
@@ -158,6 +161,38 @@ impl Segment {
             plan.push(own.step(Edit::DeleteChain))?;
         }
         Ok(())
+    }
+
+    /// Docker before 28 takes what a neighbour routes straight to a container. Its address may change, so no rule here names it.
+    fn warn_of_direct_routes(&self, family: Family, plan: &mut Plan) {
+        let tool = plan.view().host.default_tool(family);
+        let published = "DOCKER".parse().ok().and_then(|chain| {
+            ChainPath {
+                tool,
+                table: Table::Nat,
+                chain,
+            }
+            .read(plan.view())
+            .ok()?
+        });
+        for entry in published.iter().flat_map(|chain| &chain.entries) {
+            let value = |option| {
+                entry
+                    .rule
+                    .clauses()
+                    .find(|clause| clause.option == option)
+                    .map(|clause| clause.value())
+            };
+            let is_fenced = |port: &ServicePort| {
+                value("-p") == Some(&port.protocol)
+                    && value("--dport") == Some(&port.number.to_string())
+            };
+            if let Some(container) =
+                value("--to-destination").filter(|_| self.ports.iter().any(is_fenced))
+            {
+                plan.safety.warnings.push(format!("before Docker 28, a neighbour on this host's link can route straight to the container at {container}, past the segment; drop that in DOCKER-USER"));
+            }
+        }
     }
 }
 
