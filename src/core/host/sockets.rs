@@ -1,7 +1,6 @@
 //! The host's sockets, from sock_diag: `/proc/net/tcp` walks a table that can take 10 ms to read.
 
 use std::collections::HashMap;
-use std::io;
 use std::net::SocketAddr;
 
 use super::Host;
@@ -9,6 +8,7 @@ use super::netlink::{self, Request};
 use super::process::Process;
 use crate::core::netfilter::Family;
 use crate::core::netfilter::numbers::TCP;
+use crate::core::problem::Problem;
 use crate::core::text::printable;
 
 // From linux/sock_diag.h and linux/inet_diag.h.
@@ -40,7 +40,7 @@ pub struct Socket {
 }
 
 impl Host {
-    pub fn sockets(&self, protocol: u8, role: Role) -> io::Result<Vec<Socket>> {
+    pub fn sockets(&self, protocol: u8, role: Role) -> Result<Vec<Socket>, Problem> {
         let states = match role {
             Role::Connected => ESTABLISHED,
             Role::Listening if protocol == TCP => LISTENING,
@@ -59,7 +59,11 @@ impl Host {
                 kind: BY_FAMILY,
                 payload,
             };
-            request.dump(|answer| sockets.extend(read(answer, family, protocol)))?;
+            request
+                .dump(|answer| sockets.extend(read(answer, family, protocol)))
+                .map_err(|error| {
+                    Problem::failed("failed", format!("can't list the sockets: {error}"))
+                })?;
         }
         Ok(sockets)
     }

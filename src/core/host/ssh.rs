@@ -127,7 +127,8 @@ impl Host {
         let connected = if servers.is_empty() {
             Vec::new()
         } else {
-            self.sockets(TCP, Role::Connected)?
+            self.sockets(TCP, Role::Connected)
+                .map_err(io::Error::other)?
         };
         let (mut logins, mut unreadable) = (Vec::<Login>::new(), Vec::new());
         for server in &servers {

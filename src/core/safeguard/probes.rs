@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 
 use super::{App, Finding};
+use crate::core::addon;
 use crate::core::host::files::{self, MIB};
 use crate::core::host::process::Process;
 use crate::core::host::sockets::Role;
@@ -177,10 +178,7 @@ impl Scene {
     }
 
     fn databases(&self, signs: &mut Signs) -> Result<()> {
-        let listeners = self
-            .host
-            .sockets(TCP, Role::Listening)
-            .context("can't list sockets")?;
+        let listeners = self.host.sockets(TCP, Role::Listening)?;
         let ports: Vec<_> = listeners.iter().map(|socket| socket.local.port()).collect();
         let listening = DATABASES.iter().filter(|(port, _)| ports.contains(port));
         signs.extend(listening.map(|(port, name)| format!("{name} on {port}")));
@@ -199,19 +197,7 @@ impl Scene {
 
 fn servers_in(file: &Path) -> Result<usize> {
     let text = files::read_text(file, 16 * MIB)?.unwrap_or_default();
-    if text.trim().is_empty() {
-        return Ok(0);
-    }
-    let config: serde_json::Value = serde_json::from_str(&text)?;
-    let lists = config
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| ["mcpservers", "servers"].contains(&key.to_lowercase().as_str()));
-    Ok(lists
-        .filter_map(|(_, servers)| servers.as_object())
-        .map(serde_json::Map::len)
-        .sum())
+    Ok(addon::read(&text)?.len())
 }
 
 fn is_one_of(process: &Process, names: &[&str]) -> bool {

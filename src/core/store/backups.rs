@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ use crate::core::host::attributes::Attributes;
 use crate::core::host::paths;
 use crate::core::problem::{Exit, Problem};
 use crate::core::safety::BlockerCode;
-use crate::core::text::{self, any_path, quoted};
+use crate::core::text::{self, any_path};
 
 const RECORDS: &str = "records";
 const LONGEST_NAME: usize = 180;
@@ -256,24 +256,14 @@ impl Backups {
     }
 
     pub fn find(&self, prefix: &str) -> Result<Backup> {
-        let (start, mut ids) = (prefix.trim().to_ascii_lowercase(), self.ids()?);
-        ids.retain(|id| id.starts_with(&start) && !start.is_empty());
-        let (code, message) = match &ids[..] {
-            [only] => return Ok(self.read(only)?),
-            several if several.contains(&start) => return Ok(self.read(&start)?),
-            [] => (
-                "not_found",
-                format!("no backup has the id {}", quoted(prefix)),
-            ),
-            _ => (
-                "ambiguous_id",
-                format!("more than one backup id starts with {}", quoted(prefix)),
-            ),
-        };
-        bail!(
-            Problem::new(Exit::BadInput, code, message)
-                .hint("to see the ids: handrail backup list, with a path for one file's")
-        )
+        let listing = "handrail backup list, with a path for one file's";
+        let id = super::id::complete(
+            &prefix.trim().to_ascii_lowercase(),
+            self.ids()?,
+            "backup",
+            listing,
+        )?;
+        Ok(self.read(&id)?)
     }
 
     /// The copy goes first, so that one which is cut off is still listed, and is pruned next time.

@@ -6,6 +6,7 @@ pub mod changelog;
 mod content;
 mod folder;
 mod heartbeat;
+mod id;
 mod index;
 mod journal;
 mod lock;

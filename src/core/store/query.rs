@@ -1,15 +1,13 @@
 //! Questions to the journal.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use rusqlite::{Params, Row};
 use serde::Serialize;
 
 use super::journal::timestamp;
 use super::{Event, Journal, Operation, Status};
-use crate::core::problem::{Exit, Problem};
 use crate::core::step::Renames;
-use crate::core::text::quoted;
 
 /// An operation that changed something and is not itself a rollback.
 const IS_CHANGE: &str = "is_change AND status IN ('applied', 'pending', 'partial', 'running')";
@@ -195,21 +193,7 @@ impl Journal {
             "SELECT DISTINCT {column} FROM operations WHERE {column} BETWEEN ?1 AND ?1 || char(1114111) ORDER BY 1 LIMIT 2"
         );
         let found: Vec<String> = self.rows(&sql, [prefix], |row| Ok(row.get(0)?))?;
-        let (code, message) = match &found[..] {
-            _ if prefix.is_empty() => ("invalid_input", format!("the {noun} id is empty")),
-            [first, rest @ ..] if rest.is_empty() || first == prefix => return Ok(first.clone()),
-            [] => (
-                "not_found",
-                format!("no {noun} has the id {}", quoted(prefix)),
-            ),
-            _ => (
-                "ambiguous_id",
-                format!("more than one {noun} id starts with {}", quoted(prefix)),
-            ),
-        };
-        bail!(
-            Problem::new(Exit::BadInput, code, message).hint(format!("to see the ids: {listing}"))
-        )
+        Ok(super::id::complete(prefix, found, noun, listing)?)
     }
 
     fn load_all(&self, sql: &str, params: impl Params) -> Result<Vec<Operation>> {

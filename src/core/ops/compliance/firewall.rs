@@ -163,13 +163,7 @@ fn closing(family: Family, facts: &Facts) -> Result<Vec<String>, Problem> {
         format!("-p {icmp} -j ACCEPT"),
     ];
     for (protocol, name) in [(TCP, "tcp"), (UDP, "udp")] {
-        let sockets = facts
-            .view
-            .host
-            .sockets(protocol, Role::Listening)
-            .map_err(|error| {
-                Problem::failed("failed", format!("can't list the sockets: {error}"))
-            })?;
+        let sockets = facts.view.host.sockets(protocol, Role::Listening)?;
         let offered = sockets.iter().filter(|socket| {
             !socket.local.ip().is_loopback()
                 && (Family::of(socket.local.ip()) == family || socket.is_dual)

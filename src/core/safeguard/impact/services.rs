@@ -45,11 +45,6 @@ impl<'h> Services<'h> {
         containers: &[Container],
         safety: &mut Safety,
     ) -> Result<Self, Problem> {
-        let sockets = |protocol, role| {
-            host.sockets(protocol, role).map_err(|error| {
-                Problem::failed("failed", format!("the sockets can't be listed: {error}"))
-            })
-        };
         let mut offered = IndexMap::new();
         for (container, port) in containers.iter().flat_map(|container| {
             container
@@ -73,13 +68,15 @@ impl<'h> Services<'h> {
             }
         }
         // Not every kernel can list UDP sockets.
-        let udp = sockets(UDP, Role::Listening).unwrap_or_else(|problem| {
-            safety
-                .unchecked
-                .push(format!("impact on UDP services: {problem}"));
-            Vec::new()
-        });
-        for socket in sockets(TCP, Role::Listening)?.into_iter().chain(udp) {
+        let udp = host
+            .sockets(UDP, Role::Listening)
+            .unwrap_or_else(|problem| {
+                safety
+                    .unchecked
+                    .push(format!("impact on UDP services: {problem}"));
+                Vec::new()
+            });
+        for socket in host.sockets(TCP, Role::Listening)?.into_iter().chain(udp) {
             let (protocol, port) = (socket.protocol, socket.local.port());
             let service = offered
                 .entry((protocol, port))
@@ -91,9 +88,13 @@ impl<'h> Services<'h> {
             );
         }
 
-        let outbound = sockets(TCP, Role::Connected)?.into_iter().filter(|socket| {
-            !offered.contains_key(&(TCP, socket.local.port())) && !socket.remote.ip().is_loopback()
-        });
+        let outbound = host
+            .sockets(TCP, Role::Connected)?
+            .into_iter()
+            .filter(|socket| {
+                !offered.contains_key(&(TCP, socket.local.port()))
+                    && !socket.remote.ip().is_loopback()
+            });
         let mut peers: IndexSet<_> = outbound.map(|socket| socket.remote).collect();
         peers.sort();
         peers.truncate(MOST_PEERS);
