@@ -34,6 +34,9 @@ fn lab(version: u8) -> TestHost {
     host.setup(&format!(
         "echo 'show memory' >projects/{id}/forbidden_commands_override.txt"
     ));
+    host.setup(&format!(
+        r#"{post} --json '{{"name": "Lab", "auto_close": false}}'"#
+    ));
     host.serve_router("R1", 5001, "cat");
     host.write("request.json", &json!({ "project_id": id, "device_configs": [{ "device_name": "R1", "commands": ["show memory"] }, { "device_name": "R1", "commands": ["show version"] }] }).to_string());
     host
@@ -58,6 +61,13 @@ fn consoles_types_and_rules_are_found_through_each_version_of_the_api() {
             host.run(&format!("{command} --dry-run"))
                 .says(&format!("R1 (127.0.0.1:5001, {kind})"));
         }
+        let by_name = |name| {
+            host.run(&format!(
+                "sed 's/6f0c[^\"]*/{name}/' request.json | {LOGIN} handrail -n cmdfilter run -"
+            ))
+        };
+        by_name("lab").says("127.0.0.1:5001");
+        by_name("Lab").does_not_say("127.0.0.1:5001").says("R1");
         host.run(&format!(
             "sed s/6f0c/0000/ request.json | {LOGIN} handrail cmdfilter run -"
         ))

@@ -98,3 +98,18 @@ fn a_container_on_the_hosts_network_is_local() {
         .run("sudo handrail -y --on docker:agent firewall policy INPUT DROP")
         .is_blocked_with("your SSH connection");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_container_is_looked_for_in_the_context_that_docker_uses() {
+    let host = lab();
+    host.setup("docker run -d --network lab --name web busybox sleep 600; docker context create gone --docker host=unix:///run/gone.sock");
+    let list = "handrail --on docker:web firewall list";
+    host.run(list).succeeds();
+    host.run(&format!("DOCKER_CONTEXT=gone {list}"))
+        .exits(1)
+        .says("gone.sock");
+    host.run(&format!("docker context use gone; {list}"))
+        .exits(1)
+        .says("gone.sock");
+}

@@ -131,11 +131,14 @@ fn dockers_chains_are_warned_of_by_restore_and_left_out_by_persist() {
         .exits(1)
         .says("apt install iptables-persistent");
     host.setup("for package in /opt/*.deb; do dpkg -x $package /tmp/p; done; cp -r /tmp/p/{etc,usr} /; cp -r /tmp/p/lib/systemd/system/* /lib/systemd/system");
-    host.run("handrail -y firewall persist").succeeds();
+    host.setup(
+        "iptables -A FORWARD -i docker0 -d 10.9.0.0/16 -j DROP; handrail -y firewall persist",
+    );
+    assert_eq!(host.setup("grep -c docker0 /etc/iptables/rules.v4"), "1\n");
     host.run("cat /etc/iptables/rules.v4")
         .says("-A INPUT -i a -j DROP")
-        .does_not_say("DOCKER")
-        .does_not_say("docker0");
+        .says("-d 10.9.0.0/16 -i docker0 -j DROP")
+        .does_not_say("DOCKER");
     host.setup("iptables -F INPUT; netfilter-persistent start; iptables -C INPUT -i a -j DROP");
     host.setup("handrail -y rollback last; test ! -e /etc/iptables/rules.v4");
 }

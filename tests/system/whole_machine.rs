@@ -54,6 +54,14 @@ fn a_systemd_timer_outlives_the_login_and_persisted_rules_outlive_a_reboot() {
     vm.run("iptables -S; systemctl is-enabled netfilter-persistent nftables")
         .does_not_say("81")
         .says("disabled\ndisabled");
+
+    // Handed its socket by systemd, sshd would die of a reload.
+    vm.setup("systemctl disable --now ssh.service; systemctl start ssh.socket");
+    vm.run("handrail -y access ssh MaxAuthTries=7").succeeds();
+    vm.run("systemctl is-active ssh.socket ssh.service")
+        .succeeds();
+    vm.setup("handrail -y rollback last");
+    vm.run("sshd -T").says("maxauthtries 6");
 }
 
 #[test]
@@ -69,6 +77,16 @@ fn rarer_netfilter_modules_are_judged_on_debians_own_kernel() {
         ))
         .is_blocked_with("might cut your SSH connection");
     }
+
+    // The route back is sound only for a packet that has no mark.
+    let by_mark =
+        "firewall add PREROUTING -t mangle --append -j DROP -- -m rpfilter --validmark --invert";
+    vm.setup(
+        "ip rule add fwmark 1 unreachable; iptables -t mangle -A PREROUTING -j MARK --set-mark 1",
+    );
+    vm.run(&format!("handrail -y {by_mark}"))
+        .is_blocked_with("cut your SSH connection");
+    vm.setup("iptables -t mangle -F");
 
     vm.setup("echo 'table arp t { chain in { type filter hook input priority 0; policy drop; }; }' >/tmp/f");
     vm.run("handrail -y firewall nft /tmp/f")

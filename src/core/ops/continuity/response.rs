@@ -139,6 +139,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_windows_alert_gives_its_address_in_the_events_data() {
+        for field in ["ipAddress", "destinationIp"] {
+            let message = serde_json::json!({ "command": "add", "parameters": { "alert": { "data": { "win": { "eventdata": { field: "10.0.0.7" } } } } } });
+            assert_eq!(
+                Request::parse(&message.to_string()).map(|request| request.address),
+                Ok([10, 0, 0, 7].into())
+            );
+        }
+    }
+
+    #[test]
     fn anything_but_one_literal_address_is_refused() {
         let request = |srcip: Value| {
             Request::parse(&serde_json::json!({ "command": "add", "parameters": { "alert": { "data": { "srcip": srcip } } } }).to_string())
