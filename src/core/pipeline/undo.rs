@@ -1,5 +1,7 @@
 //! Turns a recorded operation into the steps that take it back.
 
+use std::collections::HashMap;
+
 use super::Plan;
 use crate::core::problem::Problem;
 use crate::core::safety::BlockerCode;
@@ -120,24 +122,25 @@ impl Plan<'_> {
 
     /// A file that was written several times, and is as it was at first, needs none of the states between.
     fn without_files_already_back(&self, steps: Vec<Step>) -> Vec<Step> {
+        let mut touching = HashMap::<_, Vec<_>>::new();
+        for step in &steps {
+            step.things()
+                .into_iter()
+                .for_each(|thing| touching.entry(thing).or_default().push(step));
+        }
         let is_back = |step: &Step| {
-            let sharing = || {
-                steps.iter().filter(|other| {
-                    other
-                        .things()
-                        .iter()
-                        .any(|thing| step.things().contains(thing))
-                })
+            let things = step.things();
+            let writes_the_same = |other: &&Step| {
+                matches!(other, Step::File(_) | Step::Reload(_)) && other.things() == things
             };
-            matches!(step, Step::File(_) | Step::Reload(_))
-                && sharing().count() > 1
-                && sharing().all(|other| {
-                    matches!(other, Step::File(_) | Step::Reload(_))
-                        && other.things() == step.things()
+            !things.is_empty()
+                && things.iter().all(|thing| match &touching[thing][..] {
+                    all @ [_, .., last] => {
+                        all.iter().all(writes_the_same)
+                            && matches!(last.fit(self.view()), Fit::InEffect(_))
+                    }
+                    _ => false,
                 })
-                && sharing()
-                    .next_back()
-                    .is_some_and(|last| matches!(last.fit(self.view()), Fit::InEffect(_)))
         };
         steps
             .iter()
