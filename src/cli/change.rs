@@ -147,7 +147,7 @@ impl<'o> Terminal<'o> {
                     .iter()
                     .any(|step| matches!(step.outcome, Outcome::Undone | Outcome::Failed)) =>
             {
-                out.say("\nWhat had been done was undone: nothing has changed.");
+                out.say("\nWhatever had been done was undone: nothing has changed.");
             }
             _ => {}
         }

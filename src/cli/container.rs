@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand, ValueHint};
 
 use super::request::Request;
-use crate::core::host::files::{self, MIB};
+use crate::core::host::files::MIB;
 use crate::core::name::Name;
 use crate::core::ops::container::{AppArmor, Rootless, Seccomp, SystemCall};
+use crate::core::ops::input::Input;
 
 /// Confine containers, or let a user run them without root
 #[derive(Args)]
@@ -66,26 +66,19 @@ enum Action {
 }
 
 impl Container {
-    pub fn request(self) -> Result<Request> {
-        Ok(match self.action {
+    pub fn request(self) -> Request {
+        match self.action {
             Action::Seccomp {
                 file,
-                mut allow,
+                allow,
                 allow_from,
                 with_startup,
-            } => {
-                if let Some(list) = allow_from {
-                    allow.extend(
-                        SystemCall::all_in(&files::read_named_up_to(&list, MIB)?)
-                            .map_err(|problem| problem.within(list.display()))?,
-                    );
-                }
-                Request::change(Seccomp {
-                    file,
-                    allowed: allow,
-                    with_startup,
-                })
-            }
+            } => Request::change(Seccomp {
+                file,
+                allowed: allow,
+                list: allow_from.map(|list| Input::read(list, MIB)),
+                with_startup,
+            }),
             Action::Apparmor {
                 name,
                 deny,
@@ -98,6 +91,6 @@ impl Container {
                 rules: rule,
             }),
             Action::Rootless { user } => Request::change(Rootless(user)),
-        })
+        }
     }
 }

@@ -106,7 +106,7 @@ impl Command {
             Self::Pam(command) => command.request()?,
             Self::Access(command) => command.request(),
             Self::Network(command) => command.request(),
-            Self::Container(command) => command.request()?,
+            Self::Container(command) => command.request(),
             Self::Schedule(command) => command.request()?,
             Self::Backup(command) => command.request(),
             Self::Compliance(command) => Request::other(|global, out| command.run(global, out)),

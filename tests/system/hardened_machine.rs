@@ -111,6 +111,10 @@ fn a_sandbox_holds_and_one_that_kills_its_service_is_taken_off(vm: &Vm) {
     ))
     .says("Nothing to do");
     vm.setup("handrail -y rollback last; rm /etc/was-writable");
+    vm.run(r"cd /etc/systemd/system; mkdir app.service.d; printf '[Service]\nPrivateTmp=no\n' >app.service.d/own.conf
+        handrail backup create app.service.d/own.conf; rm -r app.service.d
+        id=$(handrail backup list --json | grep -oP '.id.: *.\K[0-9a-f-]+' | head -1)
+        printf 'backup restore %s\nharden systemd app' $id | handrail -n apply -").says("own PrivateTmp");
     vm.run("handrail -y harden systemd sshd")
         .is_blocked_with("sudo and a rollback can't work");
 }

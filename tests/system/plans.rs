@@ -361,3 +361,35 @@ fn a_rollback_that_was_forced_past_a_step_can_be_finished() {
     host.setup("handrail -y --force=drift rollback last; umount /tmp/work; handrail -y rollback last; cp /bin/true /tmp; /tmp/true");
     assert_eq!(host.state("/etc"), before);
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_line_reads_its_input_as_the_lines_before_it_leave_it() {
+    let host = TestHost::new().with_sshd();
+    let admin = host.ssh_from_client();
+    host.setup(r#"cd /srv; echo Welcome >notice; printf '*filter\n:INPUT DROP [0:0]\nCOMMIT\n' >rules; echo 'include "/srv/rules"' >main.nft"#);
+    let (notice, rules) = (host.back_up("/srv/notice"), host.back_up("/srv/rules"));
+    host.setup("cd /srv; rm notice; sed -i s/DROP/ACCEPT/ rules");
+    let apply = |plan: &str| {
+        host.write("/srv/plan", plan);
+        admin.run("sudo handrail -y apply /srv/plan")
+    };
+
+    apply(&format!(
+        "backup restore {rules}\nfirewall restore /srv/rules"
+    ))
+    .is_blocked_with("your SSH connection");
+    apply(&format!(
+        "backup restore {rules}\nfirewall nft /srv/main.nft"
+    ))
+    .exits(2)
+    .says("line 2: /srv/main.nft includes other files");
+    apply("harden banner --file /srv/notice")
+        .exits(2)
+        .says("line 1: can't read /srv/notice");
+    apply(&format!(
+        "backup restore {notice}\nharden banner --file /srv/notice"
+    ))
+    .succeeds();
+    host.run("cat /etc/motd").says("Welcome");
+}

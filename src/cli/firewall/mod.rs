@@ -54,10 +54,10 @@ impl Firewall {
             Action::Delete(delete) => Request::change(delete.change()?),
             Action::Policy(policy) => Request::change(policy.change()?),
             Action::Chain(chain) => Request::change(chain.change()?),
-            Action::Restore(restore) => Request::change(restore.change()?),
+            Action::Restore(restore) => Request::change(restore.change()),
             Action::Persist => Request::change(Persist),
             Action::Ufw(ufw) => Request::change(ufw.change()?),
-            Action::Nft(nft) => Request::change(nft.change()?),
+            Action::Nft(nft) => Request::change(nft.change()),
         })
     }
 }

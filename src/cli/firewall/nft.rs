@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 
+use crate::core::host::files::LARGEST_RULE_SET;
 use crate::core::ops::firewall::LoadNft;
+use crate::core::ops::input::Input;
 
 /// Load an nftables file
 #[derive(Args)]
@@ -19,7 +20,7 @@ pub struct Nft {
 }
 
 impl Nft {
-    pub fn change(self) -> Result<LoadNft> {
-        LoadNft::read(&self.file)
+    pub fn change(self) -> LoadNft {
+        LoadNft(Input::read(self.file, LARGEST_RULE_SET))
     }
 }

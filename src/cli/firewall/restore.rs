@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 
+use crate::core::host::files::LARGEST_RULE_SET;
 use crate::core::ops::firewall;
+use crate::core::ops::input::Input;
 
 /// Replace iptables' tables with those in a saved file
 #[derive(Args)]
@@ -22,7 +23,10 @@ pub struct Restore {
 }
 
 impl Restore {
-    pub fn change(self) -> Result<firewall::Restore> {
-        firewall::Restore::read(&self.file, self.ipv6)
+    pub fn change(self) -> firewall::Restore {
+        firewall::Restore {
+            file: Input::read(self.file, LARGEST_RULE_SET),
+            ipv6: self.ipv6,
+        }
     }
 }

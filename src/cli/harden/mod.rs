@@ -10,12 +10,13 @@ use clap::{ArgGroup, Args, Subcommand, ValueHint};
 
 use super::one_of;
 use super::request::Request;
-use crate::core::host::files::{self, MIB};
+use crate::core::host::files::MIB;
 use crate::core::ops::harden::umask::Umask;
 use crate::core::ops::harden::{
     Banner, Bootloader, Coredump, Cron, Level, Parameter, Sandbox, Service, Setting, Sysctl, Tmp,
     UnitName,
 };
+use crate::core::ops::input::Input;
 use crate::core::step::service::Verb;
 
 /// Change sysctls, services, permissions, mounts and auditing
@@ -117,12 +118,11 @@ impl Harden {
             Action::Permissions(permissions) => permissions.request(),
             Action::Umask { mask } => Request::change(mask),
             Action::Coredump => Request::change(Coredump),
-            Action::Banner { text, file } => {
-                let from_file = file
-                    .map(|file| files::read_named_up_to(&file, MIB))
-                    .transpose()?;
-                Request::change(Banner::new(text.or(from_file).as_deref())?)
-            }
+            Action::Banner { text, file } => Request::change(match (text, file) {
+                (Some(text), _) => Banner::Text(text),
+                (None, Some(file)) => Banner::File(Input::read(file, MIB)),
+                (None, None) => Banner::Usual,
+            }),
             Action::Bootloader { add, remove } => Request::change(Bootloader { add, remove }),
             Action::Systemd {
                 unit,

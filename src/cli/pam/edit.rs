@@ -10,8 +10,9 @@ use crate::cli::global::Global;
 use crate::cli::output::Output;
 use crate::cli::request::Request;
 use crate::cli::{change, json, prompt};
-use crate::core::host::files::{self, MIB};
+use crate::core::host::files::MIB;
 use crate::core::host::user;
+use crate::core::ops::input::Input;
 use crate::core::ops::pam;
 use crate::core::problem::{Exit, Problem};
 use crate::core::shell;
@@ -38,11 +39,11 @@ pub struct Edit {
 impl Edit {
     pub fn request(self) -> Result<Request> {
         let path = pam::Edit::locate(&self.file)?;
-        Ok(match &self.from {
+        Ok(match self.from {
             Some(new) => Request::change(pam::Edit {
                 path,
                 base: None,
-                text: files::read_verbatim(new, LARGEST_FILE)?,
+                new: Input::read(new, LARGEST_FILE),
             }),
             None => Request::other(|global, out| Self::with_editor(path, global, out)),
         })
@@ -63,7 +64,7 @@ impl Edit {
             let edit = pam::Edit {
                 path: path.clone(),
                 base: Some(base.clone()),
-                text: files::read_verbatim(&draft, LARGEST_FILE)?,
+                new: Input::read(draft.clone(), LARGEST_FILE),
             };
             let operation = change::attempt(&edit, global, out)?;
             if operation.status != Status::Blocked || prompt::confirm("Edit it again?").is_err() {

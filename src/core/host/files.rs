@@ -33,7 +33,7 @@ pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    text_of(file, most_bytes).map(Some)
+    text_of(&read_open(file, most_bytes)?).map(Some)
 }
 
 fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
@@ -49,8 +49,8 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn text_of(file: File, most_bytes: u64) -> io::Result<String> {
-    let text = decode(&read_open(file, most_bytes)?);
+fn text_of(bytes: &[u8]) -> io::Result<String> {
+    let text = decode(bytes);
     match text.bytes().take(4).any(|byte| byte == 0) {
         true => Err(io::Error::other(
             "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8",
@@ -73,28 +73,22 @@ pub fn read_named(path: &Path) -> Result<String, Problem> {
 }
 
 pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem> {
-    let path = if path == "-" {
+    named_text(path, &named_bytes(path, most_bytes)?)
+}
+
+pub fn named_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Problem> {
+    let opened = File::open(if path == "-" {
         Path::new("/dev/stdin")
     } else {
         path
-    };
-    File::open(path)
-        .and_then(|file| text_of(file, most_bytes))
+    });
+    opened
+        .and_then(|file| read_open(file, most_bytes))
         .map_err(|error| unreadable(path, &error))
 }
 
-/// With its byte-order mark, for a file that another program will read as it is.
-pub fn read_verbatim(path: &Path, most_bytes: u64) -> Result<String, Problem> {
-    let bytes = File::open(path)
-        .and_then(|file| read_open(file, most_bytes))
-        .map_err(|error| unreadable(path, &error))?;
-    match bytes.contains(&0) {
-        true => Err(
-            Problem::invalid(format!("{} is UTF-16, or is not text", path.display()))
-                .hint("save it as UTF-8"),
-        ),
-        false => Ok(text::decode(&bytes)),
-    }
+pub fn named_text(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
+    text_of(bytes).map_err(|error| unreadable(path, &error))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Problem {

@@ -12,6 +12,7 @@ pub mod doctor;
 pub mod firewall;
 pub mod harden;
 pub mod import;
+pub mod input;
 pub mod network;
 pub mod pam;
 pub mod plan_file;

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use serde_json::json;
 
+use crate::core::ops::input::Input;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
 use crate::core::safety::BlockerCode;
@@ -72,6 +73,8 @@ impl SystemCall {
 pub struct Seccomp {
     pub file: PathBuf,
     pub allowed: Vec<SystemCall>,
+    /// A file with more of them.
+    pub list: Option<Input>,
     pub with_startup: bool,
 }
 
@@ -81,10 +84,16 @@ impl Planner for Seccomp {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let listed = match &self.list {
+            Some(list) => SystemCall::all_in(&list.text(plan.view())?)
+                .map_err(|problem| problem.within(list.path.display()))?,
+            None => Vec::new(),
+        };
         let startup = || STARTUP.split_whitespace();
         let allowed: BTreeSet<_> = self
             .allowed
             .iter()
+            .chain(&listed)
             .map(|call| call.0.as_str())
             .chain(startup().filter(|_| self.with_startup))
             .collect();

@@ -1,36 +1,48 @@
 //! Plans loading an nftables file.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, bail};
 
 use super::rehearsed;
-use crate::core::host::files;
 use crate::core::host::program::Program;
+use crate::core::ops::input::Input;
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::Problem;
+use crate::core::step::View;
 use crate::core::step::command::CommandStep;
 use crate::core::store::Journal;
 
-pub struct LoadNft {
-    file: PathBuf,
-    text: String,
-}
+pub struct LoadNft(pub Input);
 
 impl LoadNft {
-    pub fn read(path: &Path) -> Result<Self> {
-        let text = files::read_named(path)?.replace("\r\n", "\n") + "\n";
+    fn text(&self, view: &View) -> Result<String> {
+        let (text, file) = (
+            self.0.text(view)?.replace("\r\n", "\n") + "\n",
+            self.0.path.display(),
+        );
         if text.lines().any(|line| line.trim() == "COMMIT") {
             bail!(
-                Problem::invalid(format!("{} holds iptables rules", path.display()))
+                Problem::invalid(format!("{file} holds iptables rules"))
                     .hint("load it with: handrail firewall restore FILE")
             );
         }
-        Ok(Self {
-            file: std::path::absolute(path)?,
-            text,
-        })
+        // nft reads them itself, so the rehearsal would see other rules than the real run.
+        if has_includes(&text) && view.foreseen_files().next().is_some() {
+            bail!(
+                Problem::invalid(format!(
+                    "{file} includes other files, which earlier lines may change"
+                ))
+                .hint(
+                    "put this line before those that write files, or run it by itself afterwards"
+                )
+            );
+        }
+        Ok(text)
     }
+}
+
+fn has_includes(text: &str) -> bool {
+    text.lines()
+        .any(|line| !line.trim_start().starts_with('#') && line.contains("include"))
 }
 
 impl Planner for LoadNft {
@@ -44,19 +56,20 @@ impl Planner for LoadNft {
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         let view = plan.view().clone();
+        let (text, path) = (self.text(&view)?, std::path::absolute(&self.0.path)?);
         // A copy, so that what is loaded is what was checked.
         let copy = view
             .stash
-            .path(&view.stash.put_text(&self.text))
+            .path(&view.stash.put_text(&text))
             .to_string_lossy()
             .into_owned();
         let (file, folder) = (
-            self.file.to_string_lossy(),
-            self.file.parent().unwrap_or(&self.file).to_string_lossy(),
+            path.to_string_lossy(),
+            path.parent().unwrap_or(&path).to_string_lossy(),
         );
-        let options = match self.text.trim_start().starts_with('{') {
+        let options = match text.trim_start().starts_with('{') {
             true => vec!["-j"],
-            false if self.text.contains("include") => vec!["-I", &folder],
+            false if has_includes(&text) => vec!["-I", &folder],
             false => Vec::new(),
         };
         let words: Vec<String> = ["nft"]

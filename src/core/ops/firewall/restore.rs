@@ -1,14 +1,13 @@
 //! Plans loading a file of saved iptables rules.
 
-use std::path::Path;
-
 use anyhow::{Result, bail};
 
 use super::rehearsed;
-use crate::core::host::{files, scratch};
+use crate::core::host::scratch;
 use crate::core::netfilter::iptables::{Dump, Table, Tool};
 use crate::core::netfilter::snapshot::{Loader, Snapshot, TableKey, TableState};
 use crate::core::netfilter::{Family, file};
+use crate::core::ops::input::Input;
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::problem::{Exit, Problem};
 use crate::core::step::command::CommandStep;
@@ -16,14 +15,18 @@ use crate::core::step::{Rehearsal, Step, View};
 use crate::core::store::Journal;
 
 pub struct Restore {
+    pub file: Input,
+    pub ipv6: bool,
+}
+
+struct Saved {
     file: String,
     family: Family,
     rules: Dump,
 }
 
-impl Restore {
-    pub fn read(path: &Path, ipv6: bool) -> Result<Self> {
-        let (text, file) = (files::read_named(path)?, path.display().to_string());
+impl Saved {
+    fn parse(text: &str, file: String, ipv6: bool) -> Result<Self> {
         if text.trim_start().starts_with('{') || text.lines().any(|line| line.starts_with("table "))
         {
             bail!(
@@ -31,7 +34,7 @@ impl Restore {
                     .hint("load it with: handrail firewall nft FILE")
             );
         }
-        let rules = file::parse_saved(&text).map_err(|problem| problem.within(&file))?;
+        let rules = file::parse_saved(text).map_err(|problem| problem.within(&file))?;
         if let Some(table) = rules.foreign.first() {
             bail!(
                 Problem::invalid(format!(
@@ -40,7 +43,7 @@ impl Restore {
                 .hint("save those rules with: nft list ruleset")
             );
         }
-        let family = match file::family_of(&text, &rules) {
+        let family = match file::family_of(text, &rules) {
             Some(Family::V4) if ipv6 => {
                 bail!(Problem::invalid(format!("{file} holds IPv4 rules")).hint("leave out -6"))
             }
@@ -133,18 +136,23 @@ impl Planner for Restore {
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         let view = plan.view().clone();
-        let tool = view.host.default_tool(self.family);
-        let script = view.stash.path(&view.stash.put_text(&self.rules.text()));
+        let saved = Saved::parse(
+            &self.file.text(&view)?,
+            self.file.path.display().to_string(),
+            self.ipv6,
+        )?;
+        let tool = view.host.default_tool(saved.family);
+        let script = view.stash.path(&view.stash.put_text(&saved.rules.text()));
         let words = [
             view.host.loader_command(Loader::Iptables(tool)),
             vec![script.to_string_lossy().into()],
         ]
         .concat();
-        let rehearsal = self.rehearse(&view, tool, &words);
+        let rehearsal = saved.rehearse(&view, tool, &words);
         rehearsed::push(
             plan,
             CommandStep {
-                summary: format!("restore the {} rules from {}", self.family, self.file),
+                summary: format!("restore the {} rules from {}", saved.family, saved.file),
                 words,
                 effects: Vec::new(),
             },
@@ -154,7 +162,7 @@ impl Planner for Restore {
         let live = view.iptables(tool).unwrap_or_default();
         for table in Table::ALL
             .into_iter()
-            .filter(|&table| live.is_used(table) && !self.rules.tables.contains_key(&table))
+            .filter(|&table| live.is_used(table) && !saved.rules.tables.contains_key(&table))
         {
             plan.note(format!(
                 "the {table} table is not in the file, and stays as it is"

@@ -5,8 +5,10 @@ use anyhow::Result;
 use crate::core::host::program::Program;
 use crate::core::host::user;
 use crate::core::ops::access::Ssh;
+use crate::core::ops::input::Input;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
+use crate::core::step::View;
 use crate::core::store::Journal;
 use crate::core::text;
 
@@ -14,11 +16,20 @@ const USUAL: &str = "This system is private, and only for those who are authoriz
 const FOR_THE_NETWORK: &str = "/etc/issue.net";
 const LONGEST: usize = 8192;
 
-pub struct Banner(String);
+pub enum Banner {
+    Usual,
+    Text(String),
+    File(Input),
+}
 
 impl Banner {
-    pub fn new(given: Option<&str>) -> Result<Self, Problem> {
-        let lines: Vec<_> = text::numbered_lines(given.unwrap_or(USUAL).trim_end())
+    fn text(&self, view: &View) -> Result<String, Problem> {
+        let given = match self {
+            Self::Usual => USUAL.into(),
+            Self::Text(text) => text.clone(),
+            Self::File(file) => file.text(view)?,
+        };
+        let lines: Vec<_> = text::numbered_lines(given.trim_end())
             .map(|(_, line)| line.trim_end())
             .collect();
         let banner = lines.join("\n") + "\n";
@@ -32,7 +43,7 @@ impl Banner {
             ),
             None if banner.trim().is_empty() => "is empty".into(),
             None if banner.len() > LONGEST => format!("is over the limit of {LONGEST} bytes"),
-            None => return Ok(Self(banner)),
+            None => return Ok(banner),
         };
         Err(Problem::invalid(format!("the banner {fault}"))
             .hint("give a few lines of plain UTF-8 text"))
@@ -45,11 +56,12 @@ impl Planner for Banner {
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
+        let banner = self.text(plan.view())?;
         plan.require(user::require_root("changing the banner"));
         // To agetty, a backslash starts a code.
-        plan.write("/etc/issue".as_ref(), &self.0.replace('\\', r"\\"))?;
-        plan.write(FOR_THE_NETWORK.as_ref(), &self.0)?;
-        plan.write("/etc/motd".as_ref(), &self.0)?;
+        plan.write("/etc/issue".as_ref(), &banner.replace('\\', r"\\"))?;
+        plan.write(FOR_THE_NETWORK.as_ref(), &banner)?;
+        plan.write("/etc/motd".as_ref(), &banner)?;
         if !Program::is_installed("sshd") {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! Plans a drop-in that sandboxes a service.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
@@ -11,6 +11,7 @@ use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
 use crate::core::safeguard;
 use crate::core::safety::BlockerCode;
+use crate::core::step::View;
 use crate::core::step::reader::Reader;
 use crate::core::store::Journal;
 use crate::core::text::{self, is_among};
@@ -84,7 +85,7 @@ impl Planner for Sandbox {
         }
         let path = systemd::unit_file(&format!("{unit}.d")).join(DROP_IN);
         let (own, old) = (
-            without_file(&systemd::text_of(&unit)?, &text::of_path(&path)),
+            text_without(&unit, &path, plan.view())?,
             plan.view().text_or_empty(&path)?,
         );
         let new = self.drop_in(&own, plan)?;
@@ -165,16 +166,32 @@ impl Sandbox {
     }
 }
 
-/// The output of `systemctl cat`, less one of its files.
-fn without_file(all: &str, path: &str) -> String {
-    let mut is_its = false;
-    let lines = all.split_inclusive('\n').filter(|line| {
-        is_its = line.strip_prefix("# /").map_or(is_its, |named| {
-            path.strip_prefix('/') == Some(named.trim_end())
-        });
-        !is_its
+/// The unit's file and its drop-ins, less one, as the steps so far would leave them.
+fn text_without(unit: &str, left_out: &Path, view: &View) -> Result<String, Problem> {
+    let known = |property| {
+        systemd::show(&[unit], property).map(|paths| paths.into_iter().map(PathBuf::from))
+    };
+    let folder = format!("{unit}.d");
+    let foreseen = view.foreseen_files().filter(|path| {
+        path.parent()
+            .is_some_and(|parent| parent.ends_with(&folder))
+            && path.extension() == Some("conf".as_ref())
     });
-    lines.collect()
+    let mut drop_ins: Vec<_> = known("DropInPaths")?
+        .chain(foreseen.cloned())
+        .filter(|path| path != left_out)
+        .collect();
+    drop_ins.sort_by(|a, b| (a.file_name(), a).cmp(&(b.file_name(), b)));
+    drop_ins.dedup();
+    let read = |path: PathBuf| view.text(&path).map(|text| text.map(|text| text + "\n"));
+    let own = known("FragmentPath")?.next().map_or(Ok(None), read)?;
+    let own = own.ok_or_else(|| {
+        Problem::unknown_layout(format!("the file of {unit} can't be found"))
+            .hint("if it has moved, run: systemctl daemon-reload")
+    })?;
+    drop_ins
+        .into_iter()
+        .try_fold(own, |all, path| Ok(all + &read(path)?.unwrap_or_default()))
 }
 
 fn guard(unit: &str, plan: &mut Plan) {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::owner;
 use crate::core::host::user;
+use crate::core::ops::input::Input;
 use crate::core::pam::{FOLDER, SECURITY};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::problem::Problem;
@@ -17,7 +18,7 @@ pub struct Edit {
     pub path: PathBuf,
     /// What the user started from, if that was the file itself.
     pub base: Option<String>,
-    pub text: String,
+    pub new: Input,
 }
 
 impl Edit {
@@ -48,10 +49,11 @@ impl Planner for Edit {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let new = self.new.verbatim(plan.view())?;
         plan.require(user::require_root("changing PAM"));
         let (present, shown) = (plan.view().text(&self.path)?, text::shown_path(&self.path));
         let old = present.clone().unwrap_or_default();
-        if self.text == old || self.base.as_ref() == Some(&self.text) {
+        if new == old || self.base.as_ref() == Some(&new) {
             plan.note(format!("{shown} stays as it is"));
             return Ok(());
         }
@@ -68,10 +70,10 @@ impl Planner for Edit {
         }
         owner::mind_authselect(plan, &self.path, &old);
         if owner::managed_blocks(&old)
-            .is_some_and(|blocks| Some(blocks) != owner::managed_blocks(&self.text))
+            .is_some_and(|blocks| Some(blocks) != owner::managed_blocks(&new))
         {
             plan.safety.warnings.push(format!("pam-auth-update owns those lines of {shown}: it keeps changed arguments, resets jump counts, and stops managing the files after any other change"));
         }
-        Ok(plan.write(&self.path, &self.text)?)
+        Ok(plan.write(&self.path, &new)?)
     }
 }

@@ -134,6 +134,11 @@ impl<'h> View<'h> {
             .map(|found| Option::clone(&found))
     }
 
+    /// The files that the steps so far write or remove.
+    pub fn foreseen_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.predicted.keys()
+    }
+
     /// What the steps so far make or change under a folder, sorted.
     pub fn foreseen_below(&self, folder: &Path) -> BTreeSet<PathBuf> {
         self.attributes
