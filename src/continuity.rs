@@ -72,6 +72,7 @@ pub fn audit(options: &Options) -> Result<Report, Box<dyn Error + Send + Sync>> 
     let lineage = Lineage::of_this_process();
     let state = StateFolder::locate(options.state_dir.clone())?;
     let pipeline = Pipeline {
+        streams: None,
         dry_run: DryRun::resolve(options.dry_run.then_some(true), &lineage)?.is_on,
         force: Force::Nothing,
         ..Pipeline::unattended(

@@ -85,6 +85,7 @@ impl Global {
             protect,
             on: self.on,
             show_private: self.show_private,
+            json: self.json,
             session: self.session,
             state_dir: self.state_dir,
         }

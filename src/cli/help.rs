@@ -5,7 +5,7 @@ use clap::Command;
 const GROUPS: [(&str, &str); 5] = [
     (
         "Change this host",
-        "firewall harden access pam network container",
+        "guard firewall harden access pam network container",
     ),
     (
         "Check it, and fix it all at once",

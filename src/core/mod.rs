@@ -13,6 +13,7 @@ pub mod pipeline;
 pub mod settings;
 pub mod step;
 pub mod store;
+pub mod twin;
 pub mod view;
 
 /// Property tests see the same cases on every run.

@@ -7,7 +7,7 @@ packages=(
     acl ansible-core at attr busybox-static cracklib-runtime cron curl dbus docker.io fail2ban firewalld
     fish frr iproute2 lintian openssl
     ipset iptables iputils-ping less libmagic1 libpam-pwquality netbase nftables nginx-light openssh-client
-    openssh-server pamtester procps python3 redis-server screen socat sshpass strace sudo tmux
+    openssh-server pamtester passt procps python3 redis-server screen socat sshpass strace sudo tmux
     traceroute ufw vpcs wamerican zsh
 )
 

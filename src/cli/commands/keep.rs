@@ -10,7 +10,7 @@ use crate::core::api::pending::{self, Kept};
 /// Keep a change that was made with --revert-after
 #[derive(Args)]
 #[command(
-    after_help = "Run it from a new connection, which proves that you can still get in.\n\n\
+    after_help = "Best run from a new connection. It refuses if a trial shows that one would fail.\n\n\
         Example:\n  sudo handrail keep"
 )]
 pub struct Keep {

@@ -11,6 +11,7 @@ mod container;
 mod continuity_audit;
 mod doctor;
 mod firewall;
+mod guard;
 mod harden;
 mod history;
 mod import;
@@ -23,6 +24,7 @@ mod rollback;
 mod safeguard;
 mod schedule;
 mod status;
+mod twin;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -34,6 +36,7 @@ use super::request::Request;
 /// Every subcommand. Its help is on the type that it holds.
 #[derive(Subcommand)]
 pub enum Command {
+    Guard(guard::Guard),
     Firewall(Box<firewall::Firewall>),
     Harden(harden::Harden),
     Pam(pam::Pam),
@@ -58,11 +61,14 @@ pub enum Command {
     Recover(recover::Recover),
     Import(import::Import),
     RevertTimer(revert_timer::RevertTimer),
+    Twin(twin::Twin),
 }
 
 impl Command {
     pub fn request(self) -> Result<Request> {
         Ok(match self {
+            Self::Guard(command) => command.request(),
+            Self::Twin(command) => command.request(),
             Self::Firewall(command) => command.request()?,
             Self::Harden(command) => command.request()?,
             Self::Pam(command) => command.request()?,

@@ -25,6 +25,7 @@ impl Render for ChangeResult {
             _ if is_shown_as_dry_run(&self.change) => {
                 preview::diffs_and_commands("[DRY-RUN] Would execute:", &self.change)
             }
+            Status::Blocked if !self.was_previewed() => preview::meaning(&self.change),
             Status::Unchanged if attempt.notes.is_empty() => "Nothing to do.".into(),
             Status::Unchanged => format!("Nothing to do: {}", attempt.notes.join("\n  ")),
             Status::Applied | Status::Pending => applied(self),

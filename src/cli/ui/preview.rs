@@ -58,10 +58,18 @@ pub fn show_findings(operation: &Operation, out: &Output) {
     }
 }
 
+/// What guarded commands come to.
+pub fn meaning(operation: &Operation) -> String {
+    let lines = operation.attempt.meaning.iter();
+    Vec::from_iter(lines.map(|line| format!("Would {line}"))).join("\n")
+}
+
 pub fn diffs_and_commands(heading: &str, operation: &Operation) -> String {
     let steps = operation.attempt.steps.iter();
     let diffs = steps.filter_map(|step| step.diff.as_ref());
-    diffs
+    [&meaning(operation)]
+        .into_iter()
+        .chain(diffs)
         .filter(|diff| !diff.is_empty())
         .map(|diff| format!("{diff}\n\n"))
         .chain([commands(heading, operation)])

@@ -18,6 +18,7 @@ use crate::core::journal::Operation;
 use crate::core::pipeline::{Pipeline, only_local};
 use crate::core::settings::{DryRun, Protected, SessionId};
 use crate::core::store::{ContentStore, Meter, StateFolder};
+use crate::core::twin::Streams;
 use crate::core::view::View;
 
 /// The options that every command takes. Each is like the global flag of its name.
@@ -32,6 +33,8 @@ pub struct Options {
     pub protect: Vec<Protected>,
     pub on: Option<TargetName>,
     pub show_private: bool,
+    /// Whether standard output is for the result alone.
+    pub json: bool,
     pub session: Option<SessionId>,
     pub state_dir: Option<PathBuf>,
 }
@@ -159,6 +162,11 @@ impl<'c> Context<'c> {
             revert_after: options.revert_after,
             on: options.on.unwrap_or(TargetName::Local),
             stop: self.stop.clone(),
+            streams: Some(if options.json {
+                Streams::UsersButStdout
+            } else {
+                Streams::Users
+            }),
         })
     }
 

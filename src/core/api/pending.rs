@@ -101,7 +101,7 @@ pub fn keep(context: &Context, id: Option<&str>) -> Result<Kept> {
     let (operation, changed_since) = if pipeline.dry_run {
         (found.operation, Vec::new())
     } else {
-        found.keep(&pipeline.user)?
+        found.keep(&pipeline)?
     };
     Ok(Kept {
         change: Change(operation),

@@ -18,6 +18,7 @@ impl Change {
     /// What it does, in one line.
     pub fn gist(&self) -> String {
         match &self.attempt.steps[..] {
+            _ if self.attempt.name == "guard" => self.attempt.guarded.concat(),
             [] => self.attempt.notes.first().cloned().unwrap_or_default(),
             [only] => only.description.summary.clone(),
             [first, rest @ ..] => {
@@ -77,6 +78,12 @@ struct ChangeFields<'o> {
     /// What it had for devices' consoles.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     commands: &'o [Typed],
+    /// The commands that it rehearsed on a twin.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    guarded: &'o [String],
+    /// What those come to, for people.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    meaning: &'o [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'o Problem>,
 }
@@ -107,6 +114,8 @@ impl<'o> ChangeFields<'o> {
             imported: attempt.imported.as_ref().map(Imported::of),
             damaged: operation.is_damaged,
             commands: &attempt.commands,
+            guarded: &attempt.guarded,
+            meaning: &attempt.meaning,
             error: operation.error.as_ref(),
         }
     }

@@ -15,6 +15,12 @@ pub struct Findings {
     pub impacted_apps: Vec<String>,
     /// Each check that could not run, and why.
     pub unchecked: Vec<String>,
+    /// What a check has to say that is none of those. It goes among the operation's notes.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+    /// The messages of the doubts that a trial login can settle.
+    #[serde(skip)]
+    pub open_to_trial: Vec<String>,
 }
 
 impl Findings {
@@ -41,6 +47,8 @@ impl Findings {
         merge(&mut self.blockers, other.blockers);
         merge(&mut self.impacted_apps, other.impacted_apps);
         merge(&mut self.unchecked, other.unchecked);
+        merge(&mut self.notes, other.notes);
+        merge(&mut self.open_to_trial, other.open_to_trial);
     }
 
     /// Says of each finding which target it is on.
@@ -98,6 +106,7 @@ impl ErrorCode {
         Self::Policy,
         Self::Protected,
         Self::Unchecked,
+        Self::Unrehearsed,
     ];
 }
 

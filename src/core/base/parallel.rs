@@ -1,5 +1,7 @@
 //! Shares a long list of independent work between the cores.
 
+use std::thread::ScopedJoinHandle;
+
 /// Fewer than this are done sooner than a thread starts to pay.
 const LEAST_SHARE: usize = 500;
 
@@ -17,15 +19,15 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
             .chunks(share)
             .map(|chunk| scope.spawn(|| chunk.iter().map(&work).collect::<Vec<_>>()))
             .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| {
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
+        threads.into_iter().flat_map(result_of).collect()
     })
+}
+
+/// Waits for a thread, and passes its panic on.
+pub fn result_of<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 #[cfg(test)]

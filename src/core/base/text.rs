@@ -1,7 +1,9 @@
 //! Text from outside: kept byte for byte, and made harmless before a terminal sees it.
 
+use std::ffi::OsString;
 use std::fmt::Write;
-use std::path::Path;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Bytes that aren't UTF-8 ride in a string as the last 256 private-use characters.
@@ -49,6 +51,10 @@ pub fn of_path(path: &Path) -> String {
     decode(path.as_os_str().as_encoded_bytes())
 }
 
+pub fn to_path(text: &str) -> PathBuf {
+    OsString::from_vec(encode(text)).into()
+}
+
 /// A path that is safe to print.
 pub fn shown_path(path: &Path) -> String {
     printable(&of_path(path))
@@ -56,7 +62,6 @@ pub fn shown_path(path: &Path) -> String {
 
 /// For `#[serde(with)]`, since a path need not be UTF-8.
 pub mod any_path {
-    use std::os::unix::ffi::OsStringExt;
     use std::path::{Path, PathBuf};
 
     use serde::{Deserialize, Deserializer, Serializer};
@@ -66,7 +71,7 @@ pub mod any_path {
     }
 
     pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<PathBuf, D::Error> {
-        Ok(std::ffi::OsString::from_vec(super::encode(&String::deserialize(from)?)).into())
+        Ok(super::to_path(&String::deserialize(from)?))
     }
 }
 
@@ -131,6 +136,21 @@ pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
     }
 }
 
+/// Like [`list`], but past `most` it only counts: `a, b and 7 more`.
+pub fn few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let rest = items.len().saturating_sub(most);
+    let more = (rest > 1).then(|| format!("{rest} more"));
+    let named = most + usize::from(rest == 1);
+    list(items.take(named).chain(more))
+}
+
+/// The start of a text, and how many lines are left out.
+pub fn first_lines(text: &str, most: usize) -> String {
+    let rest = text.lines().count().saturating_sub(most);
+    let more = (rest > 0).then(|| format!("… and {}", count(rest, "more line")));
+    Vec::from_iter(text.lines().take(most).chain(more.as_deref())).join("\n")
+}
+
 /// Whether `name` is one of a list of words with spaces between.
 pub fn is_among(name: &str, list: &str) -> bool {
     !name.is_empty()
@@ -146,7 +166,10 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }
 
 /// `90s`, `1h 30m`, or a bare number of seconds.

@@ -27,7 +27,6 @@ impl Side<'_, '_> {
         })
     }
 
-    /// Those who can log in, and then be root.
     fn keyholders(&self) -> Result<Vec<Account>, Problem> {
         let has_key = |account: &Account| {
             self.view
@@ -42,6 +41,12 @@ impl Side<'_, '_> {
         });
         Ok(all)
     }
+}
+
+/// Those who can log in, and then be root.
+pub fn keyholders(view: &View) -> Result<Vec<Account>, Problem> {
+    let sudoers = Sudoers::read(view)?;
+    Side { view, sudoers }.keyholders()
 }
 
 /// The check that the admin, and someone who can become root, would keep a working account.
@@ -117,7 +122,7 @@ fn judge(change: &FileChange, findings: &mut Findings) -> Result<(), Problem> {
         } else if let Some(is) = is.filter(|is| {
             is.shell != was.shell && !shells.lines().any(|listed| listed.trim() == is.shell)
         }) {
-            change.doubt(
+            change.doubt_until_tried(
                 format!(
                     "this might lock you out: {} is not in /etc/shells",
                     printable(&is.shell)

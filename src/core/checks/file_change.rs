@@ -12,6 +12,10 @@ use crate::core::model::netfilter::trace::Tuple;
 use crate::core::step::Step;
 use crate::core::view::{Resource, View};
 
+/// What can answer otherwise tomorrow, or on the host, than it does in a twin today.
+const BEYOND_A_TRIAL: &str = "pam_time pam_lastlog pam_selinux pam_sepermit pam_sss pam_ldap pam_krb5 \
+    pam_winbind pam_radius pam_tacplus pam_duo pam_yubico pam_oath pam_u2f pam_google_authenticator";
+
 /// One step that writes files, and the states around it.
 pub struct FileChange<'c, 'h> {
     /// The host before the step's command, or before its line of a plan file.
@@ -101,6 +105,15 @@ impl<'h> FileChange<'_, 'h> {
     /// For what might lock the admin out.
     pub fn doubt(&self, message: String, findings: &mut Findings) {
         self.risk.doubt(message, findings);
+    }
+
+    /// The same, for a doubt that a real login puts to rest, unless time or an outside service
+    /// plays a part.
+    pub fn doubt_until_tried(&self, message: String, findings: &mut Findings) {
+        if !BEYOND_A_TRIAL.split(' ').any(|word| message.contains(word)) {
+            findings.open_to_trial.push(message.clone());
+        }
+        self.doubt(message, findings);
     }
 
     /// The host before and after, each noticing whether a model reads one of the step's files.

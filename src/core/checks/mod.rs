@@ -20,15 +20,17 @@ mod sudoers;
 #[cfg(test)]
 mod tests;
 mod timer;
+mod trial;
 mod unsaved_rules;
 mod unsettled;
 
 pub use self::applications::{check_apps, check_operation};
 pub use self::proposal::{Proposal, RiskPolicy, Stage};
 pub use self::services::is_ssh_server;
+pub use self::trial::TrialPolicy;
 pub use self::unsettled::{Unsettled, UnsettledBecause};
 use crate::core::base::findings::Findings;
-use crate::core::base::problem::Problem;
+use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::view::View;
 
 /// One question that is asked of every change.
@@ -77,10 +79,23 @@ pub fn run(proposal: &Proposal) -> Result<Findings, Problem> {
         all
     };
     let mut findings = run_here(proposal);
+    trial::run(proposal, &mut findings);
     proposal.for_each_other_target(|there| {
         findings.add(run_here(there).on(there.before.target_name()));
     })?;
     Ok(findings)
+}
+
+/// For a change that is already made: why a new login would fail, if it would.
+pub fn new_login(made: &Proposal) -> Option<Problem> {
+    let mut findings = Findings::default();
+    if trial::judge(made, made.after(), &mut findings).is_none() && findings.blockers.is_empty() {
+        lockout::Lockout.run(made, &mut findings);
+    }
+    findings
+        .blockers
+        .into_iter()
+        .find(|blocker| blocker.code == ErrorCode::Lockout)
 }
 
 /// Gives each check a second look, at what the steps have really done.

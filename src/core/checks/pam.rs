@@ -342,13 +342,23 @@ fn report(harm: &Harm, services: &[&ServiceReport], change: &FileChange, finding
                 lines(doubts)
             ))
         }
-        Harm::InDoubt(doubts) | Harm::StillInDoubt(doubts) => change.doubt(
-            format!(
+        Harm::InDoubt(doubts) | Harm::StillInDoubt(doubts) => {
+            let message = format!(
                 "who gets in through {names} would depend on {}",
                 lines(doubts)
-            ),
-            findings,
-        ),
+            );
+            // A trial goes through these two, and only with the right password.
+            let is_tried = services.iter().any(|it| is_among(it.role(), "sshd sudo"));
+            if is_tried
+                && services
+                    .iter()
+                    .all(|it| it.wrong_password != Answer::Unknown)
+            {
+                change.doubt_until_tried(message, findings)
+            } else {
+                change.doubt(message, findings)
+            }
+        }
     }
 }
 

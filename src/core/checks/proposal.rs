@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::Unsettled;
+use super::{TrialPolicy, Unsettled};
 use crate::core::base::findings::{Findings, Force};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::model::netfilter::Family;
@@ -41,6 +41,7 @@ pub struct Proposal<'p, 'h> {
     pub user: &'p str,
     pub protect: &'p [Protected],
     pub risk: RiskPolicy<'p>,
+    pub trial: TrialPolicy,
 }
 
 /// What the user has said about taking risks.

@@ -85,6 +85,7 @@ impl<'h> Lines<'h> {
 
     fn findings(&self) -> Findings {
         let proposal = Proposal {
+            trial: super::TrialPolicy::Never,
             name: "apply",
             before: &self.before,
             stages: &self.stages,

@@ -4,6 +4,7 @@ pub mod daemons;
 pub mod fs;
 pub mod net;
 pub mod system;
+pub mod twin;
 
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;

@@ -159,6 +159,12 @@ pub struct Attempt {
     /// For devices' consoles. They have no undo, and so are not steps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Typed>,
+    /// The commands that were rehearsed on a twin, without their secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guarded: Vec<String>,
+    /// What their steps come to. Each line goes on from "Would".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub meaning: Vec<String>,
 }
 
 /// One entry in the journal, which says that something happened to an operation.

@@ -6,6 +6,7 @@ pub mod audit;
 pub mod cmdfilter;
 pub mod fstab;
 pub mod keyed;
+pub mod layout;
 pub mod mode;
 pub mod netfilter;
 pub mod pam;

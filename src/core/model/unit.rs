@@ -7,6 +7,25 @@ pub fn file(unit: &str) -> PathBuf {
     Path::new("/etc/systemd/system").join(unit)
 }
 
+/// The files that a unit of this name may come from: its own, its template's, and an init script.
+pub fn places(unit: &str) -> impl Iterator<Item = PathBuf> {
+    let (stem, suffix) = unit.rsplit_once('.').unwrap_or((unit, ""));
+    let template = stem
+        .split_once('@')
+        .map(|(name, _)| format!("{name}@.{suffix}"));
+    let names = Vec::from_iter([unit.into()].into_iter().chain(template));
+    let tops = ["/etc", "/run", "/usr/local/lib", "/usr/lib"].into_iter();
+    let files = tops.flat_map(move |top| {
+        Vec::from_iter(
+            names
+                .iter()
+                .map(|name| format!("{top}/systemd/system/{name}")),
+        )
+    });
+    let script = (suffix == "service").then(|| format!("/etc/init.d/{stem}"));
+    files.chain(script).map(PathBuf::from)
+}
+
 /// One word of a unit's setting.
 pub fn quote(word: &str) -> String {
     let escaped = word

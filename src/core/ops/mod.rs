@@ -9,6 +9,7 @@ pub mod container;
 mod contents;
 pub mod continuity;
 pub mod firewall;
+pub mod guard;
 pub mod harden;
 pub mod history;
 pub mod import;

@@ -17,6 +17,10 @@ impl Planner for PlanFile {
         "apply"
     }
 
+    fn runs_a_command(&self) -> bool {
+        self.0.iter().any(|(_, planner)| planner.runs_a_command())
+    }
+
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
         if self.0.is_empty() {
             plan.note("the plan has no commands");

@@ -7,7 +7,7 @@ use super::timer::TimerState;
 use super::{Pipeline, Plan, Planner, Reach, only_local};
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::{ErrorCode, Problem};
-use crate::core::checks::{self, Proposal, RiskPolicy, Unsettled, UnsettledBecause};
+use crate::core::checks::{self, Proposal, RiskPolicy, TrialPolicy, Unsettled, UnsettledBecause};
 use crate::core::host::daemons::applications::ApplicationProbes;
 use crate::core::host::net::target::TargetName;
 use crate::core::journal::{
@@ -44,14 +44,14 @@ impl Checked<'_> {
 }
 
 impl Pipeline {
-    pub(super) fn plan_and_check<'h>(
-        &'h self,
+    pub(super) fn plan<'h>(
+        &self,
         planner: &dyn Planner,
         journal: &Journal,
-        content_store: &'h ContentStore,
-        probes: ApplicationProbes,
-    ) -> Result<Checked<'h>> {
-        let mut plan = Plan::on(View::of(&self.host, content_store).with_applications(probes));
+        view: View<'h>,
+    ) -> Result<Plan<'h>> {
+        let mut plan = Plan::on(view);
+        plan.streams = self.streams.unwrap_or(plan.streams);
         match planner.reach() {
             Reach::AnyTarget => plan.at(&self.host.reach(&self.on)?, |plan| {
                 planner.plan(plan, journal)
@@ -72,7 +72,18 @@ impl Pipeline {
                 }
             }
         }
+        Ok(plan)
+    }
 
+    pub(super) fn plan_and_check<'h>(
+        &'h self,
+        planner: &dyn Planner,
+        journal: &Journal,
+        content_store: &'h ContentStore,
+        probes: ApplicationProbes,
+    ) -> Result<Checked<'h>> {
+        let view = View::of(&self.host, content_store).with_applications(probes);
+        let plan = self.plan(planner, journal, view)?;
         let unsettled = self.unsettled(&plan, journal)?;
         let mut findings = checks::run(&Proposal {
             unsettled: &unsettled,
@@ -107,6 +118,15 @@ impl Pipeline {
             risk: RiskPolicy {
                 force: &self.force,
                 has_timer: self.revert_after.is_some(),
+            },
+            trial: match plan.guarded[..] {
+                _ if self.streams.is_none() || plan.only_adds || plan.failure.is_some() => {
+                    TrialPolicy::Never
+                }
+                [] => TrialPolicy::BesideModels {
+                    is_strict: self.strict,
+                },
+                _ => TrialPolicy::Required,
             },
         }
     }
@@ -169,7 +189,7 @@ impl Pipeline {
         Ok(others)
     }
 
-    pub(super) fn operation(&self, name: &str, plan: &Plan, findings: Findings) -> Operation {
+    pub(super) fn operation(&self, name: &str, plan: &Plan, mut findings: Findings) -> Operation {
         let steps = plan
             .steps()
             .map(|step| StepRecord::new(step.clone(), Outcome::NotRun, &plan.before))
@@ -195,8 +215,10 @@ impl Pipeline {
                 .filter(|code| self.force.passes(*code))
                 .map(|code| code.to_string())
                 .collect(),
+            notes: [plan.notes.clone(), std::mem::take(&mut findings.notes)].concat(),
             safety: findings,
-            notes: plan.notes.clone(),
+            guarded: plan.guarded.clone(),
+            meaning: plan.meaning.clone(),
             undoes: plan.undoes.clone(),
             unfinished: plan.unfinished.clone(),
             finishes: plan.finishes.clone(),
@@ -225,6 +247,7 @@ impl Pipeline {
                 .hint("put right what is named above, and try again");
             return Some(Event::ended(Status::Failed, Some(stuck)));
         }
+        let obstacle = obstacle.or(plan.failure.as_ref().filter(|_| blocker.is_none()));
         let status = match (obstacle, blocker) {
             (Some(_), _) => Status::Failed,
             (_, Some(_)) => Status::Blocked,

@@ -33,6 +33,7 @@ use crate::core::host::system::user::User;
 use crate::core::journal::{Event, Journal, Operation, Status};
 use crate::core::settings::{Protected, SessionId};
 use crate::core::store::{ChangeLock, ContentStore, StateFolder};
+use crate::core::twin::Streams;
 use crate::core::view::View;
 
 const WAIT_FOR_TURN: Duration = Duration::from_secs(300);
@@ -46,6 +47,12 @@ pub trait Planner {
 
     /// Pushes the steps that the request needs. Called again after the prompt.
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()>;
+
+    /// Whether planning has yet to run a command of the user's, which may take any time. If so it
+    /// is planned once more, first of all, so that no lock is held meanwhile.
+    fn runs_a_command(&self) -> bool {
+        false
+    }
 
     /// Which targets it can work on.
     fn reach(&self) -> Reach {
@@ -116,17 +123,22 @@ pub struct Pipeline {
     pub revert_after: Option<Duration>,
     pub on: TargetName,
     pub stop: Stop,
+    /// For a guarded command. `None` inside another program, which can start no twin.
+    pub streams: Option<Streams>,
 }
 
 impl Pipeline {
     /// Bad input is an error. Every other way of ending is in the operation, and on record.
     pub fn run(&self, planner: &dyn Planner, operator: &mut dyn Operator) -> Result<Operation> {
-        let probes = ApplicationProbes::start(&self.host, &self.user);
         let mut journal = self.open_journal(operator)?;
         let content_store = self
             .state
             .content_store()
             .showing_private(self.shows_private);
+        if planner.runs_a_command() {
+            self.plan(planner, &journal, View::of(&self.host, &content_store))?;
+        }
+        let probes = ApplicationProbes::start(&self.host, &self.user);
         // With no prompt to wait for, the lock comes first and the host is read only once.
         let mut lock = (self.yes && !self.dry_run)
             .then(|| self.lock(operator))

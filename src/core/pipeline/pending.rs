@@ -3,10 +3,11 @@
 use anyhow::{Result, bail};
 
 use super::timer::{self, TimerState};
+use super::{Pipeline, Plan};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text::{self, quoted};
+use crate::core::checks;
 use crate::core::host::Host;
-use crate::core::host::system::user::User;
 use crate::core::journal::{Event, Journal, Operation, Standing, Status, Tickets};
 use crate::core::step::service::Verb;
 use crate::core::step::{Assessment, Step};
@@ -111,7 +112,7 @@ fn too_late(operation: &Operation) -> Problem {
 impl Pending {
     /// Stops the timer, unless that has run out. Also says what of the change is no longer as it
     /// was left.
-    pub fn keep(mut self, user: &User) -> Result<(Operation, Vec<String>)> {
+    pub fn keep(mut self, pipeline: &Pipeline) -> Result<(Operation, Vec<String>)> {
         let tickets = Tickets::of(&self.state);
         let id = self.operation.id.clone();
         if self.operation.status != Status::Pending {
@@ -125,7 +126,7 @@ impl Pending {
             );
         }
         let mut journal = Journal::open(&self.state)?;
-        let (is_in_effect, losses) = self.read_back(&journal)?;
+        let (is_in_effect, losses) = self.read_back(&journal, pipeline)?;
         if !is_in_effect || tickets.claim(&id, Standing::Kept).is_none() {
             // In this order: the timer's ticket goes only once the undo is on record.
             let has_expired = tickets.standing(&id) == Some(Standing::Expired);
@@ -144,7 +145,7 @@ impl Pending {
             bail!(Problem::failed(ErrorCode::NotApplied, message).hint(hint));
         }
         let kept = Event::Kept {
-            user: user.name.clone(),
+            user: pipeline.user.name.clone(),
         };
         journal
             .append(&[(&id, &kept)])
@@ -155,7 +156,8 @@ impl Pending {
     }
 
     /// Whether any of it is still in effect, and what of it is not. It asks the undo, step by step.
-    fn read_back(&self, journal: &Journal) -> Result<(bool, Vec<String>)> {
+    /// Fails if a new login would.
+    fn read_back(&self, journal: &Journal, pipeline: &Pipeline) -> Result<(bool, Vec<String>)> {
         let host = Host::local();
         let is_elsewhere = self.operation.boot_id == host.boot_id()
             && self.operation.attempt.namespace != host.namespace();
@@ -163,7 +165,8 @@ impl Pending {
             return Ok((true, Vec::new()));
         }
         let content_store = self.state.content_store();
-        let mut view = View::of(&host, &content_store);
+        let live = View::of(&host, &content_store);
+        let mut view = live.clone();
         let renames = journal.renames_since(&self.operation.id)?;
         let mut is_in_effect = false;
         let mut losses = Vec::new();
@@ -189,7 +192,37 @@ impl Pending {
             losses.extend(is_lost.then(|| done.describe(&view).summary));
         }
         losses.reverse();
+        if is_in_effect && !pipeline.force.passes(ErrorCode::Lockout) {
+            self.require_new_login(view, &live, pipeline)?;
+        }
         Ok((is_in_effect, losses))
+    }
+
+    /// The connection that runs `keep` may be an old one, which proves nothing.
+    fn require_new_login<'h>(
+        &self,
+        undone: View<'h>,
+        live: &View<'h>,
+        pipeline: &Pipeline,
+    ) -> Result<(), Problem> {
+        let mut made = Plan::on(undone);
+        for step in self
+            .operation
+            .steps_in_effect()
+            .into_iter()
+            .filter(|step| step.target().is_none())
+        {
+            made.add_stage(step, live.clone());
+        }
+        let refusal = made
+            .has_steps()
+            .then(|| checks::new_login(&pipeline.proposal("keep", &made)));
+        refusal.flatten().map_or(Ok(()), |refusal| {
+            let id = self.operation.short_id();
+            Err(refusal.within(format!("operation {id} is still pending, since a new login would fail")).hint(
+                "let the timer undo it, or roll it back now; if you have another way in, use --force=lockout",
+            ))
+        })
     }
 
     fn ran_out(&self) -> Problem {

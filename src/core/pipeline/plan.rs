@@ -14,6 +14,7 @@ use crate::core::step::folder::FolderStep;
 use crate::core::step::reload::ReloadStep;
 use crate::core::step::reloader::Reloader;
 use crate::core::step::{Assessment, Step};
+use crate::core::twin::Streams;
 use crate::core::view::{Resource, View};
 
 /// What a planner fills in: steps, notes and findings of its own.
@@ -31,6 +32,16 @@ pub struct Plan<'h> {
     pub only_adds: bool,
     /// Whether it goes ahead of pending and interrupted changes to the same resources.
     pub ignores_unsettled_changes: bool,
+    /// The commands that it has rehearsed on a twin, as they may be shown.
+    pub guarded: Vec<String>,
+    /// What its steps come to, in an admin's terms. Each line goes on from "Would".
+    pub meaning: Vec<String>,
+    /// What a command that it runs gets of the user's surroundings.
+    pub streams: Streams,
+    /// Whether it is one line of a plan file.
+    pub is_a_line: bool,
+    /// How it ends, if no blocker comes first.
+    pub(super) failure: Option<Problem>,
     /// What keeps handrail from seeing the host. A dry run goes on in spite of it.
     pub(super) obstacle: Option<Problem>,
     pub(super) undoes: Vec<String>,
@@ -53,6 +64,11 @@ impl<'h> Plan<'h> {
             findings: Findings::default(),
             relies_on: Vec::new(),
             only_adds: false,
+            guarded: Vec::new(),
+            meaning: Vec::new(),
+            streams: Streams::Kept,
+            is_a_line: false,
+            failure: None,
             obstacle: None,
             undoes: Vec::new(),
             unfinished: Vec::new(),
@@ -182,7 +198,7 @@ impl<'h> Plan<'h> {
         self.add_stage(step, after);
     }
 
-    fn add_stage(&mut self, step: Step, after: View<'h>) {
+    pub(super) fn add_stage(&mut self, step: Step, after: View<'h>) {
         self.stages.push(Stage {
             step,
             after,
@@ -249,7 +265,15 @@ impl<'h> Plan<'h> {
         number: usize,
         work: impl FnOnce(&mut Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let mut inner = Self::on(self.view().clone());
+        // No command runs after one that has failed.
+        if self.failure.is_some() {
+            return Ok(());
+        }
+        let mut inner = Self {
+            streams: self.streams,
+            is_a_line: true,
+            ..Self::on(self.view().clone())
+        };
         let line = line_name(number);
         work(&mut inner).map_err(|error| Problem::from(&error).within(&line))?;
         // Why a line has nothing to do is worth only one note.
@@ -268,12 +292,20 @@ impl<'h> Plan<'h> {
                 .map_or(Ok(()), |obstacle| Err(obstacle.within(&line))),
         );
         self.relies_on.extend(inner.relies_on);
+        self.guarded.extend(inner.guarded);
+        self.meaning.extend(inner.meaning);
+        self.failure = inner.failure.map(|failure| failure.within(&line));
         self.stages
             .extend(inner.stages.into_iter().map(|stage| Stage {
                 line: Some(number),
                 ..stage
             }));
         Ok(())
+    }
+
+    /// Ends it with nothing applied, in a dry run too.
+    pub fn fail(&mut self, failure: Problem) {
+        self.failure = Some(failure);
     }
 
     /// Lets a dry run go on without what a live change would need.

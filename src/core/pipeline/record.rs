@@ -72,9 +72,7 @@ impl<'j> Record<'j> {
 
     /// Deals with what the interrupted operations in `plan` left besides their steps.
     pub fn clear_up_for(&mut self, plan: &Plan) {
-        plan.littered
-            .iter()
-            .for_each(|path| writer::remove_drafts_of(path));
+        writer::remove_drafts_of(&plan.littered);
         plan.lost_ids
             .iter()
             .for_each(|&from| self.add(Event::Renamed { from, to: None }));

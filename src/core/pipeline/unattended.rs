@@ -17,6 +17,7 @@ use crate::core::store::StateFolder;
 impl Pipeline {
     pub fn unattended(state: &StateFolder, user: User, session: SessionId, stop: &Stop) -> Self {
         Self {
+            streams: None,
             host: Host::local(),
             user,
             session,

@@ -9,7 +9,7 @@ use crate::core::base::problem::Problem;
 use crate::core::base::{shell, text};
 use crate::core::host::fs::attributes::Attributes;
 use crate::core::host::fs::{paths, writer};
-use crate::core::view::{Resource, View};
+use crate::core::view::{Node, Resource, Shape, View};
 
 /// A step that makes a folder with a given mode and owner, or removes it if it is empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,8 +102,8 @@ impl Kind for FolderStep {
     }
 
     fn predict(&self, view: &mut View) {
-        view.predict_folder(&self.path, self.makes);
-        view.predict_attributes(&self.path, self.makes.then(|| self.attributes.clone()));
+        let folder = || Node::new(Shape::Folder, self.attributes.clone());
+        view.predict_node(&self.path, self.makes.then(folder));
     }
 
     fn apply(&self, _: &View) -> Result<(), Problem> {

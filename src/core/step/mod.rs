@@ -6,10 +6,13 @@ pub mod audit;
 pub mod command;
 pub mod elsewhere;
 pub mod file;
+pub mod files;
 pub mod folder;
 pub mod ipset;
+pub mod ipsets;
 pub mod iptables;
 pub mod mount;
+pub mod network;
 pub mod nft_exception;
 pub mod reload;
 pub mod reloader;
@@ -55,6 +58,9 @@ pub enum Step {
     Attributes(attributes::AttributesStep),
     Audit(audit::AuditStep),
     Mount(mount::MountStep),
+    Files(files::FilesStep),
+    Network(network::NetworkStep),
+    Ipsets(ipsets::IpsetsStep),
 }
 
 /// What every kind of step can do. Only `apply` may change the host.
@@ -138,6 +144,9 @@ impl Deref for Step {
             Self::Attributes(step) => step,
             Self::Audit(step) => step,
             Self::Mount(step) => step,
+            Self::Files(step) => step,
+            Self::Network(step) => step,
+            Self::Ipsets(step) => step,
         }
     }
 }
@@ -157,6 +166,17 @@ pub enum Assessment {
     Gone(Problem),
     /// The state can't be read.
     Unseen(Problem),
+}
+
+impl Assessment {
+    /// For a step that could not read the host, or its own stored copies.
+    fn of_unread(problem: Problem) -> Self {
+        if problem.code == ErrorCode::DamagedBackup {
+            Self::Conflict(problem)
+        } else {
+            Self::Unseen(problem)
+        }
+    }
 }
 
 /// A step in words.

@@ -14,7 +14,7 @@ use crate::core::view::{Resource, View};
 /// A step that writes a daemon's files and then reloads it, so that the change takes effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReloadStep {
-    /// No two are about the same file.
+    /// No two are about the same file. With none, there is always the reload to do.
     pub files: Vec<Step>,
     #[serde(rename = "reader")]
     pub reloader: Reloader,
@@ -31,7 +31,10 @@ impl ReloadStep {
 
 impl Kind for ReloadStep {
     fn resources(&self) -> Vec<Resource> {
-        let restarted = if let Reloader::Service { unit, .. } = &self.reloader {
+        let restarted = if let Reloader::Service { unit, .. }
+        | Reloader::Unit { unit, .. }
+        | Reloader::Script { name: unit, .. } = &self.reloader
+        {
             Some(Resource::Service(unit.clone()))
         } else {
             None
@@ -54,14 +57,23 @@ impl Kind for ReloadStep {
                 .map(|file| file.summary.clone())
                 .chain([self.reloader.summary(removes)]),
         );
-        several::described(
+        let described = several::described(
             &files,
             summary,
             files
                 .iter()
                 .map(|file| file.command.clone())
                 .chain([self.reloader.command(removes)]),
-        )
+        );
+        let is_bare = described.target.is_empty();
+        Description {
+            target: if is_bare {
+                described.summary.clone()
+            } else {
+                described.target.clone()
+            },
+            ..described
+        }
     }
 
     fn inverse(&self) -> Vec<Step> {
@@ -86,7 +98,7 @@ impl Kind for ReloadStep {
                 stuck => return stuck,
             }
         }
-        match (files.is_empty(), drift.is_empty()) {
+        match (files.is_empty() && !self.files.is_empty(), drift.is_empty()) {
             (true, _) => Assessment::InEffect(format!(
                 "{} is already as it should be",
                 self.describe(view).target

@@ -23,6 +23,16 @@ pub enum Reloader {
         /// has died of the change.
         running_in: Option<String>,
     },
+    /// The same for a service that can reload.
+    Unit {
+        unit: String,
+        running_in: Option<String>,
+    },
+    /// An init script, on a host without systemd.
+    Script {
+        name: String,
+        verb: String,
+    },
     Grub {
         /// The parameters that an entry of the new menu has to have.
         expected: Vec<String>,
@@ -34,11 +44,13 @@ pub enum Reloader {
 }
 
 impl Reloader {
-    pub(super) fn summary(&self, removes: bool) -> String {
+    pub fn summary(&self, removes: bool) -> String {
         match self {
             Self::Sshd(_) => "reload sshd".into(),
             Self::Systemd => "reload systemd".into(),
             Self::Service { unit, .. } => format!("restart {unit} if it runs"),
+            Self::Unit { unit, .. } => format!("reload {unit}"),
+            Self::Script { name, verb } => format!("{verb} {name}"),
             Self::Grub { .. } => "regenerate GRUB's menu".into(),
             Self::AppArmor { profile, .. } => format!(
                 "{} the profile {profile}",
@@ -56,6 +68,11 @@ impl Reloader {
                 "sudo systemctl daemon-reload && sudo systemctl try-restart {}",
                 shell::quote(unit)
             ),
+            Self::Unit { unit, .. } => format!(
+                "sudo systemctl try-reload-or-restart {}",
+                shell::quote(unit)
+            ),
+            Self::Script { name, verb } => format!("sudo service {}", shell::join([name, verb])),
             Self::Grub { .. } => "sudo update-grub".into(),
             Self::AppArmor { profile, .. } if removes => {
                 format!("echo 'profile {profile} {{}}' | sudo apparmor_parser --remove")
@@ -71,15 +88,18 @@ impl Reloader {
         match self {
             Self::Sshd(server) => server.reload(host),
             Self::Systemd => systemd::reload(),
-            Self::Service { unit, running_in } => {
+            Self::Service { unit, running_in } | Self::Unit { unit, running_in } => {
                 systemd::reload()?;
                 let is_stopped = running_in.as_deref() != Some(host.boot_id())
                     && systemd::show(&[unit], "ActiveState")? == ["inactive"];
-                if is_stopped {
-                    Ok(())
-                } else {
-                    systemd::restart_and_watch(unit)
+                match self {
+                    _ if is_stopped => Ok(()),
+                    Self::Unit { .. } => systemd::control("reload-or-restart", unit),
+                    _ => systemd::restart_and_watch(unit),
                 }
+            }
+            Self::Script { name, verb } => {
+                host.run_command(&["service".into(), name.clone(), verb.clone()])
             }
             Self::Grub { expected } => grub::regenerate(expected),
             Self::AppArmor { profile, file } => apparmor::follow(profile, file),
@@ -92,17 +112,19 @@ impl Reloader {
             Self::Grub { .. } => Self::Grub {
                 expected: Vec::new(),
             },
+            Self::Script { name, verb } if verb == "start" || verb == "stop" => Self::Script {
+                name: name.clone(),
+                verb: if verb == "start" { "stop" } else { "start" }.into(),
+            },
             other => other.clone(),
         }
     }
 
     pub(super) fn verified(&self) -> Self {
-        match self {
-            Self::Service { unit, .. } => Self::Service {
-                unit: unit.clone(),
-                running_in: None,
-            },
-            other => other.clone(),
+        let mut verified = self.clone();
+        if let Self::Service { running_in, .. } | Self::Unit { running_in, .. } = &mut verified {
+            *running_in = None;
         }
+        verified
     }
 }

@@ -1,16 +1,16 @@
-//! Replaces whole firewall tables.
+//! Takes firewall tables from one state to another.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Assessment, Description, Kind, Step, not_verified};
-use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::store::{Content, ContentStore};
 use crate::core::view::{Resource, View};
 
-/// A step that replaces whole firewall tables, and keeps the old ones to go back to.
+/// A step that knows some tables whole, before and after, and changes the rules that differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RulesetStep {
     tables: Vec<TableKey>,
@@ -154,13 +154,7 @@ impl Kind for RulesetStep {
     }
 
     fn assess(&self, view: &View) -> Assessment {
-        self.try_assess(view).unwrap_or_else(|problem| {
-            if problem.code == ErrorCode::DamagedBackup {
-                Assessment::Conflict(problem)
-            } else {
-                Assessment::Unseen(problem)
-            }
-        })
+        self.try_assess(view).unwrap_or_else(Assessment::of_unread)
     }
 
     fn predict(&self, view: &mut View) {
@@ -170,9 +164,13 @@ impl Kind for RulesetStep {
     }
 
     fn apply(&self, view: &View) -> Result<(), Problem> {
-        self.to.scripts.iter().try_for_each(|(loader, script)| {
-            view.host.load(*loader, &view.content_store.text(script)?)
-        })
+        let from = self.from.open(view.content_store)?;
+        let to = self.to.open(view.content_store)?;
+        let rest = view.host.load_difference(&from, &to);
+        let scripts = rest.scripts(&from, view.host.has_nft());
+        scripts
+            .iter()
+            .try_for_each(|(loader, script)| view.host.load(*loader, script))
     }
 
     fn verify(&self, before: &View, after: &View) -> Result<Step, Problem> {

@@ -73,7 +73,7 @@ impl Verb {
         self.facts().2
     }
 
-    fn opposite(self) -> Self {
+    pub fn opposite(self) -> Self {
         self.facts().3
     }
 

@@ -1,8 +1,7 @@
 //! Bytes known by their hash, and moving them in constant memory.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -25,7 +24,7 @@ pub fn show_progress_with(new_meter: fn(&Path, u64) -> Meter) {
 }
 
 /// Some bytes, known by their SHA-256.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Content(String);
 
 impl Content {
@@ -40,24 +39,36 @@ impl Content {
     }
 
     /// Copies all of `file`, which the user knows as `name`, and gives its content and size.
-    pub fn copy(name: &Path, file: &File, to: &mut impl Write) -> io::Result<(Self, u64)> {
+    pub fn copy(name: &Path, mut file: &File, to: &mut impl Write) -> io::Result<(Self, u64)> {
         let expected = file.metadata()?.len();
         let meter = NEW_METER
             .get()
             .filter(|_| expected >= BIG)
             .map(|new| new(name, expected));
+        file.rewind()?;
+        Self::pass(file, to, |done| meter.iter().for_each(|meter| meter(done)))
+    }
+
+    /// Copies all that `from` gives, and tells `progress` how much that is so far.
+    pub fn pass(
+        from: impl Read,
+        to: &mut impl Write,
+        progress: impl Fn(u64),
+    ) -> io::Result<(Self, u64)> {
+        let mut from = BufReader::with_capacity(1 << 16, from);
         let mut hash = Sha256::new();
         let mut size = 0;
-        let mut buffer = vec![0; 1 << 16];
         loop {
-            let length = file.read_at(&mut buffer, size)?;
+            let bytes = from.fill_buf()?;
+            let length = bytes.len();
             if length == 0 {
                 return Ok((Self(text::hex(&hash.finalize())), size));
             }
-            hash.update(&buffer[..length]);
-            to.write_all(&buffer[..length])?;
+            hash.update(bytes);
+            to.write_all(bytes)?;
+            from.consume(length);
             size += length as u64;
-            meter.iter().for_each(|meter| meter(size));
+            progress(size);
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -13,7 +13,20 @@ use chrono::{DateTime, Utc};
 use super::{Backups, Content, Damage, private};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text;
+use crate::core::host::fs::files::MIB;
 use crate::core::host::fs::paths;
+use crate::core::host::fs::root::Root;
+
+/// A larger file is only ever streamed, and is not diffed.
+pub const LARGEST_IN_MEMORY: u64 = 4 * MIB;
+
+/// Where bytes that the store doesn't hold can be read, with the offset at which they start.
+#[derive(Clone)]
+pub enum Loan {
+    /// In a file of the host's, or of a twin's.
+    In(Rc<Root>, PathBuf, u64),
+    Packed(Rc<PathBuf>, u64),
+}
 
 /// What is put here stays in memory, so that an undo outlives a full disk. None of it reaches the
 /// disk before [`Self::start_saving`], so a plan that is not carried out leaves nothing behind.
@@ -23,6 +36,8 @@ pub struct ContentStore {
     /// Whether a diff may show a file that only its owner can read.
     pub shows_private: bool,
     in_memory: RefCell<HashMap<Content, Rc<[u8]>>>,
+    /// Each with its size.
+    lent: RefCell<HashMap<Content, (u64, Vec<Loan>)>>,
     unsaved: RefCell<HashSet<Content>>,
     is_saving: Cell<bool>,
     failure: OnceCell<Problem>,
@@ -35,6 +50,7 @@ impl ContentStore {
             backups,
             shows_private: false,
             in_memory: RefCell::default(),
+            lent: RefCell::default(),
             unsaved: RefCell::default(),
             is_saving: Cell::new(false),
             failure: OnceCell::new(),
@@ -73,7 +89,53 @@ impl ContentStore {
     }
 
     pub fn recall(&self, content: &Content) -> Option<Rc<[u8]>> {
-        self.in_memory.borrow().get(content).cloned()
+        if let Some(bytes) = self.in_memory.borrow().get(content) {
+            return Some(bytes.clone());
+        }
+        let (size, _) = *self.lent.borrow().get(content)?;
+        let mut bytes = Vec::new();
+        (size <= LARGEST_IN_MEMORY && self.write_out(content, &mut bytes).is_ok())
+            .then(|| bytes.into())
+    }
+
+    /// Notes a place where `content` can be read, for as long as it stays there.
+    pub fn lend(&self, content: Content, size: u64, loan: Loan) {
+        let mut lent = self.lent.borrow_mut();
+        let (_, loans) = lent.entry(content).or_insert((size, Vec::new()));
+        // One in each tree is enough, however many files hold the same. The host's latest is best.
+        loans.retain(|other| match (other, &loan) {
+            (Loan::In(its, ..), Loan::In(root, ..)) => {
+                !(Rc::ptr_eq(its, root) || its.is_the_hosts() && root.is_the_hosts())
+            }
+            _ => true,
+        });
+        loans.push(loan);
+    }
+
+    pub(super) fn is_packed(&self, content: &Content, pack: &Path) -> bool {
+        let lent = self.lent.borrow();
+        let mut loans = lent.get(content).into_iter().flat_map(|(_, loans)| loans);
+        loans.any(|loan| matches!(loan, Loan::Packed(path, _) if **path == *pack))
+    }
+
+    /// Copies bytes that are at hand, in constant memory.
+    pub fn write_out(&self, content: &Content, to: &mut impl Write) -> io::Result<()> {
+        if let Some(bytes) = self.in_memory.borrow().get(content) {
+            return to.write_all(bytes);
+        }
+        let (size, mut loans) = self.lent.borrow().get(content).cloned().unwrap_or_default();
+        // The host's files are the ones that change, so they come last.
+        loans.sort_by_key(|loan| matches!(loan, Loan::In(root, ..) if root.is_the_hosts()));
+        let (mut file, start) = match loans.first() {
+            Some(Loan::In(root, path, start)) => (root.open(path)?, *start),
+            Some(Loan::Packed(path, start)) => (File::open(&**path)?, *start),
+            None => return Err(io::Error::other("its contents are no longer at hand")),
+        };
+        file.seek(SeekFrom::Start(start))?;
+        if Content::pass(file.take(size), to, |_| ())?.0 != *content {
+            return Err(io::Error::other("something else has just changed it"));
+        }
+        Ok(())
     }
 
     pub fn put(&self, bytes: &[u8]) -> Content {

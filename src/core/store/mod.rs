@@ -6,10 +6,12 @@ mod content_store;
 mod folder;
 pub mod id;
 mod lock;
+mod pack;
 pub mod private;
 
 pub use self::backups::{Backup, Backups, Damage, Slot, open_copy};
 pub use self::content::{Content, Meter, show_progress_with};
-pub use self::content_store::ContentStore;
+pub use self::content_store::{ContentStore, LARGEST_IN_MEMORY, Loan};
 pub use self::folder::{BACKUPS_VARIABLE, ROOTS_RUNTIME, StateFolder};
 pub use self::lock::ChangeLock;
+pub use self::pack::Pack;

@@ -7,12 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::base::problem::Problem;
 use crate::core::host::fs::attributes::Attributes;
-use crate::core::host::fs::files::MIB;
 use crate::core::host::fs::paths;
-use crate::core::store::{Content, ContentStore};
-
-/// A larger file is only ever streamed, and is not diffed.
-pub const LARGEST_IN_MEMORY: u64 = 4 * MIB;
+use crate::core::store::{Content, ContentStore, LARGEST_IN_MEMORY};
 
 /// A file's contents, by their hash, and its attributes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,21 +6,24 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{FileState, Part, Reading, View};
+use super::{FileState, Node, Part, Reading, Shape, View};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text;
 use crate::core::base::tree::Tree;
 use crate::core::host::fs::attributes::Attributes;
+use crate::core::host::fs::root::Root;
 use crate::core::host::fs::{files, paths, trust, writer};
 use crate::core::model::netfilter::ports::Services;
 
 /// What a view has read of files and folders, and what steps would make of them.
 #[derive(Clone, Default)]
 pub(super) struct Files {
-    contents: Part<PathBuf, Option<FileState>>,
-    folders: Part<PathBuf, bool>,
+    pub root: Part<(), Root>,
+    pub nodes: Part<PathBuf, Option<Node>>,
+    pub contents: Part<PathBuf, Option<FileState>>,
+    pub folders: Part<PathBuf, bool>,
     /// Of files and folders, read without their contents. A prediction here beats `contents`.
-    attributes: Part<PathBuf, Option<Attributes>>,
+    pub attributes: Part<PathBuf, Option<Attributes>>,
     services: Part<(), Services>,
 }
 
@@ -36,7 +39,8 @@ pub struct Descendants {
 impl View<'_> {
     /// The path with its links followed. `verb` says what it is wanted for.
     pub fn resolve(&self, verb: &str, path: &Path) -> Result<PathBuf, Problem> {
-        paths::resolve(path).map_err(|error| paths::failure(verb, path, &error))
+        let resolved = paths::resolve_among(path, |path| self.foreseen_link(path));
+        resolved.map_err(|error| paths::failure(verb, path, &error))
     }
 
     /// The same for a path that had no link in it once, and so may have none of another user's.
@@ -76,7 +80,7 @@ impl View<'_> {
         self.files.attributes.predictions().next()?;
         self.files
             .attributes
-            .prediction(&paths::resolve(path).ok()?)
+            .prediction(&self.resolve("read", path).ok()?)
     }
 
     /// Whether the path leads to anything.
@@ -87,7 +91,14 @@ impl View<'_> {
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
-        path.is_symlink()
+        let foreseen = self.foreseen_link(path);
+        foreseen.map_or_else(|| path.is_symlink(), |target| target.is_some())
+    }
+
+    /// Whether anything is at `path`, be it a link that leads nowhere.
+    pub fn has_node(&self, path: &Path) -> bool {
+        let foreseen = self.files.attributes.prediction(&path.into());
+        foreseen.map_or_else(|| path.symlink_metadata().is_ok(), Option::is_some)
     }
 
     /// Whether the path leads to a file that can be run.
@@ -134,10 +145,8 @@ impl View<'_> {
 
     pub fn is_empty(&self, folder: &Path) -> bool {
         let mut entries: HashMap<_, _> = self.entries(folder).map(|path| (path, true)).collect();
-        let files = self.files.contents.predictions();
-        entries.extend(files.map(|(path, file_state)| (path.clone(), file_state.is_some())));
-        let folders = self.files.folders.predictions();
-        entries.extend(folders.map(|(path, &is_there)| (path.clone(), is_there)));
+        let foreseen = self.files.attributes.predictions();
+        entries.extend(foreseen.map(|(path, attributes)| (path.clone(), attributes.is_some())));
         !entries
             .iter()
             .any(|(path, &is_there)| is_there && path.parent() == Some(folder))
@@ -190,17 +199,14 @@ impl View<'_> {
     }
 
     pub fn predict_file(&mut self, path: &Path, file_state: Option<FileState>) {
-        self.predict_attributes(
-            path,
-            file_state
-                .as_ref()
-                .map(|file_state| file_state.attributes.clone()),
+        let node = file_state.map(
+            |FileState {
+                 content,
+                 size,
+                 attributes,
+             }| { Node::new(Shape::File { content, size }, attributes) },
         );
-        self.files.contents.predict(path.into(), file_state);
-    }
-
-    pub fn predict_folder(&mut self, path: &Path, is_there: bool) {
-        self.files.folders.predict(path.into(), is_there);
+        self.predict_node(path, node);
     }
 }
 
@@ -222,11 +228,16 @@ impl Tree for View<'_> {
     }
 
     fn names_in(&self, folder: &Path) -> Vec<String> {
-        let folder = paths::resolve(folder).unwrap_or_else(|_| folder.into());
+        let folder = self
+            .resolve("read", folder)
+            .unwrap_or_else(|_| folder.into());
         let present = self.entries(&folder).filter(|path| path.is_file());
         let foreseen = self.foreseen_files();
         let foreseen = foreseen.filter(|path| path.parent() == Some(&folder));
-        let stays = |path: &PathBuf| !matches!(self.files.contents.prediction(path), Some(None));
+        let stays = |path: &PathBuf| match self.foreseen_link(path) {
+            Some(Some(_)) => self.text(path).is_ok_and(|text| text.is_some()),
+            _ => !matches!(self.files.contents.prediction(path), Some(None)),
+        };
         let names = present
             .chain(foreseen.cloned())
             .filter(stays)

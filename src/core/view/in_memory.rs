@@ -46,7 +46,9 @@ impl<'h> View<'h> {
             },
         };
         self.predict_file(&path, Some(file));
-        self.predict_folder(path.parent().unwrap(), true);
+        self.files
+            .folders
+            .predict(path.parent().unwrap().into(), true);
         self
     }
 

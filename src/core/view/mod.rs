@@ -14,9 +14,9 @@ mod in_memory;
 mod input;
 mod manager;
 mod network;
+mod node;
 mod part;
 mod programs;
-mod rehearsal;
 mod resource;
 mod settings;
 mod sshd;
@@ -25,11 +25,11 @@ mod units;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub use self::file_state::{FileState, LARGEST_IN_MEMORY};
+pub use self::file_state::FileState;
 pub use self::input::{Input, is_a_sysctl, port_names};
 pub use self::manager::FirewallManager;
+pub use self::node::{Node, Shape};
 use self::part::{Part, Reading};
-pub use self::rehearsal::Rehearsal;
 pub use self::resource::Resource;
 pub use self::units::{ACTIVITY, ENABLEMENT, RUNNING, STOPPED};
 use crate::core::base::problem::Problem;
@@ -37,6 +37,7 @@ use crate::core::host::Host;
 use crate::core::host::daemons::applications::ApplicationProbes;
 use crate::core::host::net::target::Target;
 use crate::core::store::ContentStore;
+pub use crate::core::store::LARGEST_IN_MEMORY;
 
 // The plain data that its answers are made of.
 pub use crate::core::host::daemons::applications::{App, Sighting};

@@ -6,12 +6,14 @@ use std::rc::Rc;
 
 use super::{Part, Reading, View};
 use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::host::net::ip;
 use crate::core::host::net::network::{self, HostNetwork};
 use crate::core::host::net::sockets::{Role, Socket};
 use crate::core::host::net::ssh::Logins;
+use crate::core::model::layout::Layout;
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::numbers::TCP;
-use crate::core::model::netfilter::trace::{AssumedNetwork, Network, Tracked};
+use crate::core::model::netfilter::trace::{AssumedNetwork, Network, Tracked, Tuple};
 
 /// What a view has read of the host's links, open sockets and SSH logins.
 #[derive(Clone, Default)]
@@ -19,6 +21,7 @@ pub(super) struct Sockets {
     pub links: HostNetwork,
     pub open: Part<(u8, Role), Vec<Socket>>,
     pub logins: Part<(), Logins>,
+    layout: Part<(), Layout>,
     holders: Part<(), HashMap<u32, String>>,
     /// By the socket's inode.
     tracked: Part<u32, Option<Tracked>>,
@@ -111,6 +114,33 @@ impl View<'_> {
     pub fn tracked(&self, socket: &Socket) -> Option<Tracked> {
         let read = || Ok(self.host.tracked(socket));
         Option::clone(&*self.ask(&self.network.tracked, socket.inode, read).ok()?)
+    }
+
+    /// A connection as its client sends it.
+    pub fn as_sent(&self, socket: &Socket) -> Tuple {
+        let served = socket.tuple();
+        match self.tracked(socket) {
+            // Conntrack may have taken it up from one of the server's packets.
+            Some(entry) if entry.original == served.reversed() => entry.reply,
+            Some(entry) => entry.original,
+            None => served,
+        }
+    }
+
+    /// Its links, addresses, routes and routing rules. A trace goes by the host's own all the same.
+    pub fn layout(&self) -> Reading<Layout> {
+        self.ask(&self.network.layout, (), ip::layout)
+    }
+
+    pub fn predict_layout(&mut self, layout: Layout) {
+        self.network.layout.predict((), layout);
+    }
+
+    /// Whether a step makes this link.
+    pub(super) fn foresees_link(&self, name: &str) -> bool {
+        let foreseen = self.network.layout.prediction(&());
+        foreseen.is_some_and(|layout| layout.has_link(name))
+            && !self.interface_names().iter().any(|it| it == name)
     }
 
     /// The SSH connections to it. handrail came in through its own namespace, so a target has none.

@@ -11,6 +11,8 @@ use crate::core::host::net::target::Target;
 pub enum Resource {
     /// All of it, since any rule can change what another does.
     Firewall,
+    /// The links, addresses, routes and routing rules.
+    Network,
     File(PathBuf),
     Sysctl(String),
     Service(String),
@@ -21,7 +23,7 @@ pub enum Resource {
 
 impl Resource {
     pub fn is_per_namespace(&self) -> bool {
-        matches!(self, Self::Firewall)
+        matches!(self, Self::Firewall | Self::Network)
             || matches!(self, Self::Sysctl(key) if key.starts_with("net."))
     }
 
@@ -40,7 +42,7 @@ impl Resource {
             Self::File(_) => "file",
             Self::Sysctl(_) => "sysctl",
             Self::Service(_) => "service",
-            Self::AuditRules | Self::Mount(_) | Self::Elsewhere(..) => "",
+            Self::Network | Self::AuditRules | Self::Mount(_) | Self::Elsewhere(..) => "",
         }
     }
 }
@@ -50,6 +52,7 @@ impl fmt::Display for Resource {
         match self {
             Self::Firewall => f.write_str("the firewall"),
             Self::File(path) => f.write_str(&text::of_path(path)),
+            Self::Network => f.write_str("the network"),
             Self::AuditRules => f.write_str("the audit rules"),
             Self::Sysctl(name) | Self::Service(name) | Self::Mount(name) => f.write_str(name),
             Self::Elsewhere(target, resource) => write!(f, "{resource} of {}", target.name),

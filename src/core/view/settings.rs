@@ -15,8 +15,32 @@ impl View<'_> {
             return Err(Problem::failed(ErrorCode::MissingRights, message)
                 .hint("run handrail as root on the Docker host"));
         }
-        let read = || sysctl::read(key).map_err(|error| unreadable(key, &error));
+        let read = || sysctl::read(&self.sysctl_like(key)).map_err(|error| unreadable(key, &error));
         self.value(Resource::Sysctl(key.into()), "value", read)
+    }
+
+    /// A link that is yet to be made will start with the default.
+    fn sysctl_like(&self, key: &str) -> String {
+        match key.split('.').collect::<Vec<_>>()[..] {
+            ["net", version, group, link, name] if self.foresees_link(&link.replace('/', ".")) => {
+                format!("net.{version}.{group}.default.{name}")
+            }
+            _ => key.into(),
+        }
+    }
+
+    /// The settings that the steps so far change, with their values.
+    pub fn foreseen_sysctls(&self) -> impl Iterator<Item = (String, String)> {
+        self.values
+            .predictions()
+            .filter_map(|((resource, _), value)| match resource {
+                Resource::Sysctl(key) => Some((key.clone(), value.clone())),
+                _ => None,
+            })
+    }
+
+    pub fn enforces_selinux(&self) -> bool {
+        std::fs::read("/sys/fs/selinux/enforce").is_ok_and(|mode| mode.starts_with(b"1"))
     }
 
     /// The kernel changes some others along with it.
@@ -32,7 +56,7 @@ impl View<'_> {
     }
 
     pub fn require_writable_sysctl(&self, key: &str) -> Result<(), Problem> {
-        sysctl::may_write(key).map_err(|error| {
+        sysctl::may_write(&self.sysctl_like(key)).map_err(|error| {
             if error.kind() == ErrorKind::PermissionDenied && !user::is_root() {
                 return user::needs_root(&format!("setting {key}"));
             }

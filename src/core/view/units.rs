@@ -22,12 +22,23 @@ impl View<'_> {
             ACTIVITY => Ok(STOPPED.into()),
             _ => systemd::enablement(unit),
         })?;
-        let is_to_come = side == ENABLEMENT && state.is_empty() && self.exists(unit::file(unit));
+        let is_to_come = side == ENABLEMENT
+            && state.is_empty()
+            && unit::places(unit).any(|place| self.exists(place));
         Ok(if is_to_come { "disabled".into() } else { state })
     }
 
     pub fn unit_is_active(&self, unit: &str) -> Result<bool, Problem> {
         Ok(self.unit_state(unit, ACTIVITY)? == RUNNING)
+    }
+
+    /// For a host without systemd: what the init script of that name says.
+    pub fn script_runs(&self, name: &str) -> bool {
+        let status = self
+            .host
+            .program("service")
+            .and_then(|it| it.run([name, "status"]));
+        status.is_ok_and(|finished| finished.status.success())
     }
 
     pub fn unit_is_enabled(&self, unit: &str) -> bool {

@@ -92,19 +92,9 @@ impl Guarded {
         view: &View,
         network: &HostNetwork,
     ) -> Self {
-        let served = Tuple {
-            source: socket.remote,
-            destination: socket.local,
-        };
+        let served = socket.tuple();
         let entry = view.tracked(socket);
-        // Conntrack may have taken it up from one of the server's packets.
-        let tuple = entry.as_ref().map_or(served, |entry| {
-            if entry.original == served.reversed() {
-                entry.reply
-            } else {
-                entry.original
-            }
-        });
+        let tuple = view.as_sent(socket);
         let interface = view
             .interface_name(socket.interface)
             .filter(|_| is_link_local(socket.remote.ip()));

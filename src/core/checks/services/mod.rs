@@ -98,7 +98,14 @@ impl Judge<'_, '_> {
                 .units()
                 .for_each(|unit| self.check_service(step.verb, unit)),
             Step::Reload(ReloadStep {
-                reloader: Reloader::Service { unit, .. },
+                reloader: Reloader::Script { name, verb },
+                ..
+            }) => {
+                let known = Verb::ALL.into_iter().find(|known| known.name() == verb);
+                self.check_service(known.unwrap_or(Verb::Restart), name);
+            }
+            Step::Reload(ReloadStep {
+                reloader: Reloader::Service { unit, .. } | Reloader::Unit { unit, .. },
                 ..
             }) if self.before.unit_is_active(unit) != Ok(false) => {
                 self.check_service(Verb::Restart, unit);

@@ -92,7 +92,7 @@ impl Handover<'_, '_> {
                 && (is_new || self.is_reload())
             {
                 let program = printable(program);
-                self.change.doubt(
+                self.change.doubt_until_tried(
                     format!("handrail can't tell whether {program} would serve an SSH connection"),
                     findings,
                 );
@@ -144,7 +144,7 @@ impl Handover<'_, '_> {
                     shell::quote(&name)
                 ),
             ),
-            Answer::Unknown if is_new => self.change.doubt(
+            Answer::Unknown if is_new => self.change.doubt_until_tried(
                 format!("{name}, the PAM service that sshd would use, might turn you ({you}) away"),
                 findings,
             ),

@@ -139,7 +139,7 @@ fn compare(
         (Some(Access::Shut(_)), Access::Shut(why))
             if admin.connection.is_some() && matches!(change.step, Step::Attributes(_)) =>
         {
-            change.doubt(
+            change.doubt_until_tried(
                 format!(
                     "handrail can't see how you ({who}) got in, and so whether you still could: \
                      {why}"
@@ -160,10 +160,20 @@ fn compare(
                 .unchecked
                 .push(format!("whether you ({who}) could log in over SSH: {why}"))
         }
-        (_, Access::Unknown(why)) => change.doubt(
-            format!("you ({who}) might not be able to log in over SSH again: {why}"),
-            findings,
-        ),
+        (_, Access::Unknown(why)) => {
+            let message = format!("you ({who}) might not be able to log in over SSH again: {why}");
+            let has_a_deadline = change.files.iter().any(|file| {
+                change
+                    .after
+                    .text(file)
+                    .is_ok_and(|text| text.is_some_and(|it| it.contains("expiry-time")))
+            });
+            if has_a_deadline {
+                change.doubt(message, findings)
+            } else {
+                change.doubt_until_tried(message, findings)
+            }
+        }
         (Some(Access::Open(had)), Access::Open(has))
             if had.iter().any(|credential| !has.contains(credential)) =>
         {

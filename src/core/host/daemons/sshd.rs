@@ -110,6 +110,11 @@ impl Server {
             .into()
     }
 
+    /// Those of its options that bear on its configuration.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        self.words(|_| true)
+    }
+
     fn words(&self, keep: impl Fn(&str) -> bool) -> impl Iterator<Item = String> {
         self.options
             .iter()

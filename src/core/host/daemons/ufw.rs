@@ -1,16 +1,10 @@
-//! ufw's files, and running it on copies of them.
+//! ufw's files, and what it says.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-use nix::mount::{MsFlags, mount};
-use nix::sched::{CloneFlags, unshare};
 
 use crate::core::base::problem::Problem;
 use crate::core::base::tree::Tree;
-use crate::core::host::net::scratch::unavailable;
-use crate::core::host::system::program::Program;
+use crate::core::host::system::program::Finished;
 
 /// Says whether it is enabled.
 pub const SWITCH: &str = "/etc/ufw/ufw.conf";
@@ -39,49 +33,8 @@ pub fn setting(tree: &dyn Tree, file: &str, name: &str) -> Option<String> {
     Some(value.trim_matches(['"', '\'']).into())
 }
 
-fn active_hooks() -> impl Iterator<Item = &'static str> {
-    HOOKS.into_iter().filter(|hook| {
-        fs::metadata(hook).is_ok_and(|found| found.permissions().mode() & 0o111 != 0)
-    })
-}
-
-/// Runs ufw on copies of its files, which hold `contents`, and gives what they then hold, and what
-/// it said. Only for a thread in a scratch namespace, which this also gives mounts of its own.
-pub fn rehearse(arguments: &[String], contents: &Contents) -> Result<(Contents, String), Problem> {
-    let copies = tempfile::tempdir().map_err(unavailable)?;
-    let none = None::<&str>;
-    let bind = |from: &Path, to: &str| {
-        mount(Some(from), to, none, MsFlags::MS_BIND, none).map_err(unavailable)
-    };
-    unshare(CloneFlags::CLONE_NEWNS).map_err(unavailable)?;
-    mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_PRIVATE, none).map_err(unavailable)?;
-    // Nothing else of the host may change: not its other settings, nor what the hooks would touch.
-    for folder in ["/etc", "/proc/sys"] {
-        bind(Path::new(folder), folder)?;
-        mount(
-            none,
-            folder,
-            none,
-            MsFlags::MS_REMOUNT | MsFlags::MS_BIND | MsFlags::MS_RDONLY,
-            none,
-        )
-        .map_err(unavailable)?;
-    }
-    let present: Vec<_> = FILES
-        .into_iter()
-        .filter(|file| Path::new(file).exists())
-        .collect();
-    for (number, file) in present.iter().copied().chain(active_hooks()).enumerate() {
-        let copy = copies.path().join(number.to_string());
-        let given = contents.iter().find(|(path, _)| path == Path::new(file));
-        given
-            .map_or_else(|| fs::read(file), |(_, content)| Ok(content.clone()))
-            .and_then(|content| fs::write(&copy, content))
-            .map_err(unavailable)?;
-        bind(&copy, file)?;
-    }
-
-    let finished = Program::find("ufw")?.run(arguments)?;
+/// What it printed, or its refusal.
+pub fn said(finished: Finished) -> Result<String, Problem> {
     if !finished.status.success() {
         let cause = if finished.stdout.contains("Usage:") {
             "it doesn't understand these words".into()
@@ -94,8 +47,5 @@ pub fn rehearse(arguments: &[String], contents: &Contents) -> Result<(Contents, 
         ))
         .hint("man ufw has its syntax"));
     }
-    let contents = present
-        .into_iter()
-        .map(|file| Ok((file.into(), fs::read(file).map_err(unavailable)?)));
-    Ok((contents.collect::<Result<_, Problem>>()?, finished.stdout))
+    Ok(finished.stdout)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
 
 use rustix::fs::XattrFlags;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::base::text;
 
 pub const CAPABILITIES: &str = "security.capability";
+const LABEL: &str = "security.selinux";
 
 /// The kernel's limit on a list of attribute names, and on one value.
 const LARGEST_XATTR: usize = 1 << 16;
@@ -51,20 +53,19 @@ impl Attributes {
         self.basics() == wanted.basics() && wanted.extended.iter().all(has)
     }
 
+    /// Whether they are those `wanted` and no others, but for a label that SELinux has added.
+    pub fn are_like(&self, wanted: &Self) -> bool {
+        let counts =
+            |(name, _): &(&String, _)| *name != LABEL || wanted.extended.contains_key(LABEL);
+        self.basics() == wanted.basics() && self.extended.iter().filter(counts).eq(&wanted.extended)
+    }
+
     pub fn of(file: &File) -> io::Result<Self> {
         let found = file.metadata()?;
-        let mut buffer = vec![0; LARGEST_XATTR];
-        let length = rustix::fs::flistxattr(file, &mut buffer[..]).unwrap_or(0);
-        let names: Vec<_> = buffer[..length]
-            .split(|&byte| byte == 0)
-            .filter(|name| !name.is_empty())
-            .map(Vec::from)
-            .collect();
-        let mut extended = BTreeMap::new();
-        for name in names {
-            let length = rustix::fs::fgetxattr(file, &name[..], &mut buffer[..])?;
-            extended.insert(text::decode(&name), buffer[..length].to_vec());
-        }
+        let extended = extended(
+            |names| rustix::fs::flistxattr(file, names),
+            |name, value| rustix::fs::fgetxattr(file, name, value),
+        )?;
         Ok(Self {
             mode: found.mode() & 0o7777,
             uid: found.uid(),
@@ -80,7 +81,7 @@ impl Attributes {
         let present = Self::of(file)?.extended;
         for name in present
             .keys()
-            .filter(|name| !self.extended.contains_key(*name) && *name != "security.selinux")
+            .filter(|name| !self.extended.contains_key(*name) && *name != LABEL)
         {
             rustix::fs::fremovexattr(file, &text::encode(name)[..])?;
         }
@@ -95,6 +96,36 @@ impl Attributes {
         }
         file.set_permissions(fs::Permissions::from_mode(self.mode))
     }
+}
+
+/// The extended attributes of what is at `path`, without opening it.
+pub fn extended_at(path: &Path) -> io::Result<BTreeMap<String, Vec<u8>>> {
+    extended(
+        |names| rustix::fs::llistxattr(path, names),
+        |name, value| rustix::fs::lgetxattr(path, name, value),
+    )
+}
+
+fn extended(
+    list: impl Fn(&mut [u8]) -> rustix::io::Result<usize>,
+    get: impl Fn(&[u8], &mut [u8]) -> rustix::io::Result<usize>,
+) -> io::Result<BTreeMap<String, Vec<u8>>> {
+    let mut extended = BTreeMap::new();
+    // Most have none, and need no buffer.
+    if list(&mut []).unwrap_or(0) == 0 {
+        return Ok(extended);
+    }
+    let mut buffer = vec![0; LARGEST_XATTR];
+    let length = list(&mut buffer)?;
+    let names = buffer[..length].to_vec();
+    for name in names
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty())
+    {
+        let length = get(name, &mut buffer)?;
+        extended.insert(text::decode(name), buffer[..length].to_vec());
+    }
+    Ok(extended)
 }
 
 impl std::fmt::Display for Attributes {

@@ -1,8 +1,12 @@
 //! What is mounted where, and testing an fstab.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
+use nix::mount::MsFlags;
+
 use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::text;
 use crate::core::host::system::program::Program;
 
 /// A file system as it is mounted at one folder.
@@ -48,7 +52,7 @@ pub fn all() -> Result<Vec<Mount>, Problem> {
             )
         });
         Mount {
-            point: mount.mount_point.clone(),
+            point: unescaped(&mount.mount_point),
             file_system: mount.fs_type.clone(),
             flags: words(&mount.mount_options),
             options: words(&mount.super_options),
@@ -56,6 +60,52 @@ pub fn all() -> Result<Vec<Mount>, Problem> {
         }
     });
     Ok(mounts.collect())
+}
+
+/// The kernel lists a space, a tab, a line break and a backslash in octal.
+fn unescaped(listed: &Path) -> PathBuf {
+    let escapes = [
+        (r"\040", " "),
+        (r"\011", "\t"),
+        (r"\012", "\n"),
+        (r"\134", r"\"),
+    ];
+    let unescape = |path: String, (escape, plain): (&str, &str)| path.replace(escape, plain);
+    text::to_path(&escapes.into_iter().fold(text::of_path(listed), unescape))
+}
+
+/// Only for a mount namespace of handrail's own, as are the next two.
+pub fn mount(
+    source: impl AsRef<Path>,
+    place: impl AsRef<Path>,
+    file_system: &str,
+    flags: MsFlags,
+    options: &str,
+) -> io::Result<()> {
+    let place = place.as_ref();
+    let mounted = nix::mount::mount(
+        Some(source.as_ref()),
+        place,
+        Some(file_system),
+        flags,
+        Some(options),
+    );
+    mounted.map_err(|error| {
+        io::Error::other(format!(
+            "mount {file_system} at {}: {error}",
+            place.display()
+        ))
+    })
+}
+
+pub fn bind(source: &Path, place: &Path) -> io::Result<()> {
+    mount(source, place, "none", MsFlags::MS_BIND, "")
+}
+
+/// Makes a bind mount read-only, and leaves the file system as it is.
+pub fn seal(place: &Path, flags: MsFlags) -> io::Result<()> {
+    let sealing = MsFlags::MS_REMOUNT | MsFlags::MS_BIND | MsFlags::MS_RDONLY;
+    mount("", place, "none", sealing | flags, "")
 }
 
 /// The mount that `folder` is on.

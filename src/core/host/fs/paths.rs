@@ -18,15 +18,31 @@ pub const MOST_LINKS: usize = 40;
 /// The path with its links followed, so that a link stays a link. The file need not exist.
 /// Another user's link is followed only to what that user owns.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
-    follow(path, |link_owner, owner| owner == Some(link_owner))
+    resolve_among(path, |_| None)
+}
+
+/// The same, where `foreseen` may say of a path whether it would be a link, and where to.
+pub fn resolve_among(
+    path: &Path,
+    foreseen: impl Fn(&Path) -> Option<Option<PathBuf>>,
+) -> io::Result<PathBuf> {
+    follow(
+        path,
+        |link_owner, owner| owner == Some(link_owner),
+        foreseen,
+    )
 }
 
 /// For a path that had no link in it once. Any link of another user's has been swapped in since.
 pub fn resolve_again(path: &Path) -> io::Result<PathBuf> {
-    follow(path, |_, _| false)
+    follow(path, |_, _| false, |_| None)
 }
 
-fn follow(path: &Path, may_lead: fn(u32, Option<u32>) -> bool) -> io::Result<PathBuf> {
+fn follow(
+    path: &Path,
+    may_lead: fn(u32, Option<u32>) -> bool,
+    foreseen: impl Fn(&Path) -> Option<Option<PathBuf>>,
+) -> io::Result<PathBuf> {
     let mut reached = PathBuf::new();
     let mut ahead = std::path::absolute(path)?;
     let mut link_owners = Vec::new();
@@ -38,17 +54,21 @@ fn follow(path: &Path, may_lead: fn(u32, Option<u32>) -> bool) -> io::Result<Pat
             }
             other => reached.push(other),
         }
-        ahead = match fs::symlink_metadata(&reached) {
-            Ok(_) if link_owners.len() > MOST_LINKS => {
+        let link = match (foreseen(&reached), fs::symlink_metadata(&reached)) {
+            (Some(target), _) => target.map(|target| (target, 0)),
+            (_, Ok(found)) if found.is_symlink() => Some((fs::read_link(&reached)?, found.uid())),
+            _ => None,
+        };
+        ahead = match link {
+            Some(_) if link_owners.len() > MOST_LINKS => {
                 return Err(io::Error::other("its links form a loop"));
             }
-            Ok(found) if found.is_symlink() => {
-                link_owners.push(found.uid());
-                let target = fs::read_link(&reached)?;
+            Some((target, owner)) => {
+                link_owners.push(owner);
                 reached.pop();
                 target.join(rest)
             }
-            _ => rest,
+            None => rest,
         };
     }
     let owner = reached

@@ -1,11 +1,12 @@
 //! Replaces, makes and removes files and folders: atomically where that can be, and synced.
 
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags, StatxAttributes, StatxFlags, openat};
 use sha2::{Digest, Sha256};
@@ -111,21 +112,25 @@ pub fn is_draft(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(DRAFT.as_bytes())
 }
 
-/// Removes what a write that was cut off left beside its file.
-pub fn remove_drafts_of(resolved: &Path) {
-    let Ok((folder, name)) = folder_of(resolved) else {
-        return;
-    };
-    let prefix = draft_prefix(name);
-    let neighbours = std::fs::read_dir(resolved.with_file_name(""))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name());
-    for draft in neighbours.filter(|other| other.as_encoded_bytes().starts_with(prefix.as_bytes()))
-    {
-        let _ = rustix::fs::unlinkat(&folder, &draft, AtFlags::empty())
-            .or_else(|_| rustix::fs::unlinkat(&folder, &draft, AtFlags::REMOVEDIR));
+/// Removes what writes that were cut off left beside their files.
+pub fn remove_drafts_of(resolved: &[PathBuf]) {
+    let mut by_folder = HashMap::<_, HashSet<_>>::new();
+    for path in resolved {
+        let prefixes = by_folder.entry(path.with_file_name("")).or_default();
+        prefixes.extend(path.file_name().map(draft_prefix));
+    }
+    for (folder, prefixes) in by_folder {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            let name = entry.file_name();
+            let prefix = name.to_str().and_then(|name| name.get(..DRAFT.len() + 9));
+            if prefix.is_some_and(|prefix| prefixes.contains(prefix))
+                && let Ok((folder, draft)) = folder_of(&path)
+            {
+                let _ = rustix::fs::unlinkat(&folder, draft, AtFlags::empty())
+                    .or_else(|_| rustix::fs::unlinkat(&folder, draft, AtFlags::REMOVEDIR));
+            }
+        }
     }
 }
 
@@ -136,7 +141,7 @@ fn draft_prefix(name: &OsStr) -> String {
     )
 }
 
-fn new_draft(name: &OsStr) -> String {
+pub(super) fn new_draft(name: &OsStr) -> String {
     format!("{}{}", draft_prefix(name), uuid::Uuid::new_v4())
 }
 

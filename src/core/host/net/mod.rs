@@ -2,6 +2,7 @@
 
 pub mod conntrack;
 pub mod docker;
+pub mod ip;
 pub mod iptables;
 pub mod loader;
 pub mod netlink;

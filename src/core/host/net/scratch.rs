@@ -1,24 +1,61 @@
 //! Scratch namespaces, in which a change is rehearsed without touching the host.
 
-use nix::sched::{CloneFlags, unshare};
+use std::fs::File;
 
-use super::network;
+use nix::sched::{CloneFlags, setns, unshare};
+
+use crate::core::base::parallel;
 use crate::core::base::problem::{ErrorCode, Problem};
-use crate::core::host::Host;
-use crate::core::host::system::program::Program;
+use crate::core::host::fs::root::shared_path_of;
 
-/// Runs `work`, and every program that it starts, in a new and empty network namespace.
-pub fn run<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Problem> {
-    std::thread::scope(|scope| {
-        let thread = scope.spawn(|| {
-            unshare(CloneFlags::CLONE_NEWNET)
-                .map(|()| work())
-                .map_err(unavailable)
-        });
-        thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+const OWN: &str = "/proc/thread-self/ns/net";
+
+/// A network namespace, which lasts for as long as this does.
+pub struct Namespace(File);
+
+/// Takes the thread back to its network namespace when it is dropped.
+pub(super) struct WayBack(File);
+
+pub(super) fn enter(namespace: &File) -> std::io::Result<WayBack> {
+    let own = File::open(OWN)?;
+    // Tried first, since in a user namespace a thread can leave and not come back.
+    setns(&own, CloneFlags::CLONE_NEWNET)?;
+    setns(namespace, CloneFlags::CLONE_NEWNET)?;
+    Ok(WayBack(own))
+}
+
+impl Drop for WayBack {
+    fn drop(&mut self) {
+        setns(&self.0, CloneFlags::CLONE_NEWNET)
+            .expect("going on in the wrong namespace would change the wrong firewall");
+    }
+}
+
+impl Namespace {
+    /// It is empty.
+    pub fn new() -> Result<Self, Problem> {
+        let make = || {
+            unshare(CloneFlags::CLONE_NEWNET).map_err(unavailable)?;
+            File::open(OWN).map(Self).map_err(unavailable)
+        };
+        std::thread::scope(|scope| parallel::result_of(scope.spawn(make)))
+    }
+
+    /// Runs `work`, and every program that it starts, in there.
+    pub fn within<T>(&self, work: impl FnOnce() -> T) -> Result<T, Problem> {
+        let _way_back = enter(&self.0).map_err(unavailable)?;
+        Ok(work())
+    }
+
+    /// For other programs to open.
+    pub fn path(&self) -> String {
+        shared_path_of(&self.0)
+    }
+}
+
+/// Runs `work` in a new and empty namespace.
+pub fn run<T>(work: impl FnOnce() -> T) -> Result<T, Problem> {
+    Namespace::new()?.within(work)
 }
 
 pub fn unavailable(error: impl std::fmt::Display) -> Problem {
@@ -27,25 +64,4 @@ pub fn unavailable(error: impl std::fmt::Display) -> Problem {
         format!("the change can't be rehearsed in a scratch namespace: {error}"),
     )
     .hint("that needs root, and in a container the SYS_ADMIN capability")
-}
-
-impl Host {
-    /// Like [`run`], with the host's interfaces and ipsets standing there empty.
-    pub fn in_scratch_copy<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Problem> {
-        if self.is_behind_exec() {
-            return Err(unavailable("the container is reached by docker exec"));
-        }
-        let interfaces = network::interface_names();
-        let ipsets = self.read_ipsets().unwrap_or_default();
-        run(|| {
-            interfaces
-                .iter()
-                .for_each(|name| network::add_stand_in(name));
-            for definition in ipsets.lines().filter(|line| line.starts_with("create ")) {
-                // If this fails, so does the rule that needs the set, and says why.
-                let _ = Program::find("ipset").and_then(|ipset| ipset.run(definition.split(' ')));
-            }
-            work()
-        })
-    }
 }

@@ -5,11 +5,12 @@ use std::net::{IpAddr, SocketAddr};
 
 use super::netlink::{self, Request};
 use crate::core::base::problem::{ErrorCode, Problem};
-use crate::core::base::text::printable;
+use crate::core::base::text::{self, printable};
 use crate::core::host::Host;
 use crate::core::host::system::process::Process;
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::numbers::TCP;
+use crate::core::model::netfilter::trace::Tuple;
 
 // From linux/sock_diag.h and linux/inet_diag.h.
 const BY_FAMILY: u16 = 20;
@@ -41,7 +42,23 @@ pub struct Socket {
     pub is_dual: bool,
 }
 
+/// Whether the calling thread's namespace has a Unix socket whose name ends so.
+pub fn is_bound(name: &str) -> bool {
+    let sockets = std::fs::read("/proc/thread-self/net/unix").unwrap_or_default();
+    text::decode(&sockets)
+        .lines()
+        .any(|line| line.ends_with(name))
+}
+
 impl Socket {
+    /// From its peer to it.
+    pub fn tuple(&self) -> Tuple {
+        Tuple {
+            source: self.remote,
+            destination: self.local,
+        }
+    }
+
     /// Whether, as a listener, it takes connections to the address `own`.
     pub fn serves(&self, own: IpAddr) -> bool {
         let bound = self.local.ip();

@@ -30,7 +30,18 @@ pub struct Login {
     pub user: Option<String>,
     pub whose: Whose,
     /// The server's processes that hold the socket.
-    holders: Vec<i32>,
+    pub holders: Vec<i32>,
+}
+
+impl Login {
+    /// sshd puts that in its title: `sshd: alice@pts/0`, or `sshd: alice@notty`.
+    pub fn has_terminal(&self) -> bool {
+        let mut servers = self
+            .holders
+            .iter()
+            .filter_map(|&pid| Process::with_pid(pid));
+        servers.any(|server| server.arguments.concat().contains("@pts/"))
+    }
 }
 
 #[cfg(test)]
@@ -60,15 +71,7 @@ impl Logins {
             .all
             .iter()
             .filter(|login| login.whose != Whose::SomeoneElses);
-        let open = open.map(|login| {
-            (
-                Tuple {
-                    source: login.socket.remote,
-                    destination: login.socket.local,
-                },
-                login.user.as_deref(),
-            )
-        });
+        let open = open.map(|login| (login.socket.tuple(), login.user.as_deref()));
         open.chain(self.departed.map(|connection| (connection, None)))
     }
 }

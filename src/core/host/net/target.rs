@@ -11,10 +11,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use nix::sched::{CloneFlags, setns};
 use serde::{Deserialize, Serialize};
 
 use super::docker;
+use super::scratch;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::shell;
 use crate::core::base::text::{self, quoted};
@@ -248,9 +248,7 @@ impl Host {
         let Some(Way::Namespace(file)) = self.away.as_ref().map(|away| &away.way) else {
             return Ok(work());
         };
-        let own = File::open("/proc/thread-self/ns/net").map_err(|error| unenterable(&error))?;
-        setns(file, CloneFlags::CLONE_NEWNET).map_err(|error| unenterable(&error.into()))?;
-        let _way_back = WayBack(own);
+        let _way_back = scratch::enter(file).map_err(|error| unenterable(&error))?;
         Ok(work())
     }
 
@@ -266,16 +264,6 @@ impl Host {
             Way::Exec(addresses) => Some(addresses),
             Way::Namespace(_) => None,
         }
-    }
-}
-
-/// Takes the thread back to this network namespace when it is dropped.
-struct WayBack(File);
-
-impl Drop for WayBack {
-    fn drop(&mut self) {
-        setns(&self.0, CloneFlags::CLONE_NEWNET)
-            .expect("going on in the wrong namespace would change the wrong firewall");
     }
 }
 

@@ -5,6 +5,7 @@ pub mod lineage;
 pub mod platform;
 pub mod process;
 pub mod program;
+pub mod seccomp;
 pub mod signals;
 pub mod sysctl;
 pub mod user;

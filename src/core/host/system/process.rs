@@ -1,6 +1,8 @@
 //! Processes, from /proc.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use procfs::process::StatFlags;
@@ -136,4 +138,30 @@ fn nul_separated(bytes: &[u8]) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .map(text::decode)
         .collect()
+}
+
+/// Those of `files` that another process has open for writing, each with that one's name.
+pub fn writers_of(files: &HashSet<&Path>) -> BTreeMap<PathBuf, String> {
+    let mut writers = BTreeMap::new();
+    let all = (!files.is_empty())
+        .then(|| Process::all_by_name().ok())
+        .flatten();
+    for process in all.into_iter().flatten() {
+        let descriptors = std::fs::read_dir(format!("/proc/{}/fd", process.pid));
+        for descriptor in descriptors.into_iter().flatten().flatten() {
+            let link = descriptor.path();
+            let inode = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
+            // The link's own mode says how it is open. A container's file may have the same path.
+            if let Ok(file) = link.read_link()
+                && files.contains(file.as_path())
+                && descriptor
+                    .metadata()
+                    .is_ok_and(|found| found.mode() & 0o200 != 0)
+                && inode(&link) == inode(&file)
+            {
+                writers.insert(file, process.name.clone());
+            }
+        }
+    }
+    writers
 }

@@ -17,7 +17,7 @@ pub use super::child::Finished;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text;
 
-const SEARCH_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+pub const SEARCH_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 const LONG_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -27,9 +27,13 @@ pub const TARGETS_TIME_LIMIT: Duration = Duration::from_secs(10);
 const PACKAGES: &[(&str, &str)] = &[
     ("iptables", "iptables"),
     ("ip6tables", "iptables"),
+    ("ipset", "ipset"),
+    ("ip", "iproute2"),
+    ("pasta", "passt"),
     ("nft", "nftables"),
     ("docker", "docker.io"),
     ("sshd", "openssh-server"),
+    ("ssh", "openssh-client"),
     ("visudo", "sudo"),
     ("systemctl", "systemd"),
     ("systemd", "systemd"),
@@ -129,6 +133,13 @@ impl Program {
 
     pub fn within(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
+    }
+
+    pub fn with_variables<'v>(mut self, all: impl IntoIterator<Item = (&'v str, &'v str)>) -> Self {
+        let all = all.into_iter();
+        self.environment
+            .extend(all.map(|(name, value)| (name.into(), value.into())));
+        self
     }
 
     /// With `text` on its standard input, which never touches a disk.

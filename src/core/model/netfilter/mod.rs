@@ -1,6 +1,7 @@
 //! Models of the kernel's packet filter. They do no I/O.
 
 pub mod compile;
+pub mod delta;
 pub mod file;
 pub mod ipset;
 pub mod iptables;
@@ -9,6 +10,7 @@ pub mod numbers;
 pub mod ports;
 mod read_back;
 pub mod ruleset;
+pub mod saved_sets;
 pub mod snapshot;
 pub mod trace;
 pub mod wedge;

@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Family;
+use super::iptables::transient::owner_of;
 use super::iptables::{Backend, Chain, Dump, Table, Tool};
 use super::nft::{TableName, TableObjects};
+use super::{Family, delta};
 use crate::core::base::problem::{ErrorCode, Problem};
 
 /// Identifies a table among those of both back ends.
@@ -179,7 +180,8 @@ impl TableState {
         }
     }
 
-    /// Makes the change from `from` to `to` on `self`, if others have changed only other chains.
+    /// Makes the change from `from` to `to` on `self`, if others have changed only other chains, or
+    /// only bans.
     pub fn merged(&self, from: &Self, to: &Self, table: Table) -> Option<Self> {
         let mut merged = self.dump()?;
         let from = from.dump()?;
@@ -190,7 +192,11 @@ impl TableState {
             let new = to.chain(table, name);
             match new {
                 _ if old == new || now == new => {}
-                _ if now != old => return None,
+                Some(new) if now != old => {
+                    let chain = with_bans(name, old?, now?, new)?;
+                    merged.table_mut(table).insert(name.into(), chain);
+                }
+                None if now != old => return None,
                 Some(new) => drop(merged.table_mut(table).insert(name.into(), new.clone())),
                 None => drop(merged.table_mut(table).shift_remove(name)),
             }
@@ -203,6 +209,36 @@ impl TableState {
         });
         (!jumps_nowhere).then(|| Self::Iptables(merged.table_text(table)))
     }
+}
+
+/// `new`, with the bans that have come and gone between `old` and `now`. `None` if anything else has.
+fn with_bans(name: &str, old: &Chain, now: &Chain, new: &Chain) -> Option<Chain> {
+    let [had, has, wanted] = [old, now, new].map(|chain| delta::rule_texts(Some(chain)));
+    let (lifted, added) = delta::edits(&had, &has);
+    let mut others = lifted
+        .iter()
+        .map(|&at| &old.entries[at])
+        .chain(added.iter().map(|&(at, _)| &now.entries[at]));
+    if now.policy != old.policy
+        || owner_of(name).is_none() && !others.all(|it| it.rule.comes_and_goes())
+    {
+        return None;
+    }
+    let mut entries = new.entries.clone();
+    entries.retain(|entry| lifted.iter().all(|&at| old.entries[at].rule != entry.rule));
+    // Each stays behind the rule that it followed, and so one at the top stays on top.
+    for (at, _) in added
+        .into_iter()
+        .filter(|&(at, _)| !wanted.contains(&has[at]))
+    {
+        let mut earlier = now.entries[..at].iter().rev();
+        let place = earlier.find_map(|it| entries.iter().position(|own| own.rule == it.rule));
+        entries.insert(place.map_or(0, |place| place + 1), now.entries[at].clone());
+    }
+    Some(Chain {
+        entries,
+        ..new.clone()
+    })
 }
 
 /// The state of some tables at one moment, from which they can be restored.

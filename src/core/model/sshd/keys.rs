@@ -27,34 +27,64 @@ pub fn signs_with(kind: &str, algorithm: &str) -> bool {
     algorithm == kind || kind == "ssh-rsa" && is_among(algorithm, "rsa-sha2-256 rsa-sha2-512")
 }
 
-/// The key itself, and whether it works: `None` if that can't be told.
-pub fn judge<'l>(
-    line: &'l str,
-    config: &Effective,
-    client: Option<IpAddr>,
-) -> Option<(&'l str, Option<bool>)> {
-    let words: Vec<_> = split(line, char::is_whitespace).take(3).collect();
-    let has_options = !["ssh-", "ecdsa-", "sk-"]
-        .iter()
-        .any(|start| words.first().is_some_and(|first| first.starts_with(start)));
-    let (options, &[kind, key, ..]) = words
-        .split_at_checked(usize::from(has_options))
-        .filter(|_| !line.trim_start().starts_with('#'))?
-    else {
-        return None;
-    };
-    let blob = base64::prelude::BASE64_STANDARD.decode(key).ok()?;
-    let mut rest = &blob[..];
+/// One key in a file of them.
+pub struct Line<'l> {
+    pub options: Option<&'l str>,
+    pub kind: &'l str,
+    /// In base 64.
+    pub key: &'l str,
+    pub blob: Vec<u8>,
+}
+
+/// The strings that a key is made of, each after its length.
+fn fields(mut rest: &[u8]) -> Option<Vec<&[u8]>> {
     let mut fields = Vec::new();
     while let Some((length, after)) = rest.split_first_chunk() {
         let (field, after) = after.split_at_checked(u32::from_be_bytes(*length) as usize)?;
         fields.push(field);
         rest = after;
     }
-    fields
-        .first()
-        .filter(|name| **name == kind.as_bytes() && fields.len() > 1)?;
+    Some(fields)
+}
 
+impl<'l> Line<'l> {
+    pub fn parse(line: &'l str) -> Option<Self> {
+        let words: Vec<_> = split(line, char::is_whitespace).take(3).collect();
+        let has_options = !["ssh-", "ecdsa-", "sk-"]
+            .iter()
+            .any(|start| words.first().is_some_and(|first| first.starts_with(start)));
+        let (options, &[kind, key, ..]) = words
+            .split_at_checked(usize::from(has_options))
+            .filter(|_| !line.trim_start().starts_with('#'))?
+        else {
+            return None;
+        };
+        let blob = base64::prelude::BASE64_STANDARD.decode(key).ok()?;
+        let is_of_its_kind = matches!(fields(&blob)?[..], [name, _, ..] if name == kind.as_bytes());
+        is_of_its_kind.then(|| Self {
+            options: options.first().copied(),
+            kind,
+            key,
+            blob,
+        })
+    }
+
+    pub fn rsa_bits(&self) -> Option<usize> {
+        let modulus = *fields(&self.blob)?.get(2)?;
+        Some(modulus.iter().skip_while(|byte| **byte == 0).count() * 8)
+    }
+}
+
+/// The key itself, and whether it works: `None` if that can't be told.
+pub fn judge<'l>(
+    line: &'l str,
+    config: &Effective,
+    client: Option<IpAddr>,
+) -> Option<(&'l str, Option<bool>)> {
+    let line = Line::parse(line)?;
+    let Line {
+        options, kind, key, ..
+    } = line;
     let accepted = config
         .get("pubkeyacceptedalgorithms")
         .or(config.get("pubkeyacceptedkeytypes"));
@@ -62,10 +92,7 @@ pub fn judge<'l>(
         .get("requiredrsasize")
         .and_then(|bits| bits.parse().ok())
         .unwrap_or(1024);
-    let is_too_short = kind == "ssh-rsa"
-        && fields.get(2).is_none_or(|modulus| {
-            modulus.iter().skip_while(|byte| **byte == 0).count() * 8 < fewest_bits
-        });
+    let is_too_short = kind == "ssh-rsa" && line.rsa_bits().is_none_or(|bits| bits < fewest_bits);
     let mut answers = vec![Some(
         !is_too_short
             && accepted

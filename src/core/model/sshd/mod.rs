@@ -2,8 +2,9 @@
 
 mod config;
 mod edit;
-mod keys;
+pub mod keys;
 pub mod login;
+pub mod stand_in;
 pub mod wildcard;
 
 use std::collections::HashMap;

@@ -3,7 +3,7 @@
 mod edit;
 mod nft;
 mod persist;
-mod rehearsed;
+pub(super) mod rehearsed;
 mod restore;
 mod save;
 mod ufw;

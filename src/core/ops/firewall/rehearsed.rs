@@ -10,7 +10,7 @@ use crate::core::pipeline::Plan;
 use crate::core::step::Step;
 use crate::core::step::command::CommandStep;
 use crate::core::step::ruleset::RulesetStep;
-use crate::core::view::Rehearsal;
+use crate::core::twin::Rehearsal;
 
 /// Adds `command`, whose effects are the rehearsal's result and then its tables.
 pub fn push(
@@ -18,13 +18,7 @@ pub fn push(
     mut command: CommandStep,
     rehearsal: Result<Rehearsal<Vec<Step>>, Problem>,
 ) -> Result<()> {
-    let Rehearsal {
-        tables,
-        inexact,
-        spared,
-        is_guess,
-        result,
-    } = match rehearsal {
+    let rehearsal = match rehearsal {
         Ok(rehearsal) => rehearsal,
         Err(refusal) if refusal.exit == Exit::BadInput => return Err(refusal.into()),
         Err(obstacle) => {
@@ -33,9 +27,27 @@ pub fn push(
         }
     };
     let present = plan.view().snapshot()?;
+    let tables = tables_step(plan, &present, &rehearsal);
+    command.effects = rehearsal.result.into_iter().chain(tables).collect();
+    plan.push(Step::Command(command))?;
+    Ok(())
+}
+
+/// The step from the `present` tables to those of a rehearsal. `plan` gets the findings.
+pub fn tables_step<T>(
+    plan: &mut Plan,
+    present: &Snapshot,
+    rehearsal: &Rehearsal<T>,
+) -> Option<Step> {
+    let Rehearsal {
+        tables,
+        inexact,
+        spared,
+        ..
+    } = rehearsal;
     plan.findings
         .warnings
-        .extend(daemons_losses(&present, &tables));
+        .extend(daemons_losses(present, tables));
     plan.findings.warnings.extend(spared.iter().map(|key| {
         format!(
             "the table {key} stays in force, since {}",
@@ -55,18 +67,8 @@ pub fn push(
              --force=inexact_undo",
         );
     }
-    let is_guess = is_guess || !inexact.is_empty();
-    command.effects = result
-        .into_iter()
-        .chain(RulesetStep::changing(
-            &present,
-            &tables,
-            is_guess,
-            plan.view(),
-        ))
-        .collect();
-    plan.push(Step::Command(command))?;
-    Ok(())
+    let is_guess = rehearsal.is_guess || !inexact.is_empty();
+    RulesetStep::changing(present, tables, is_guess, plan.view())
 }
 
 fn daemons_losses(present: &Snapshot, changed: &Snapshot) -> Vec<String> {

@@ -11,7 +11,8 @@ use crate::core::model::netfilter::{Family, file};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::step::Step;
 use crate::core::step::command::CommandStep;
-use crate::core::view::{Input, Rehearsal, View};
+use crate::core::twin::Rehearsal;
+use crate::core::view::{Input, View};
 
 /// A request to load a file in the format of `iptables-save`.
 pub struct Restore {

@@ -11,7 +11,8 @@ use crate::core::step::command::CommandStep;
 use crate::core::step::file::FileStep;
 use crate::core::step::sysctl::SysctlStep;
 use crate::core::step::{Assessment, Step};
-use crate::core::view::{FirewallManager, Rehearsal, View};
+use crate::core::twin::Rehearsal;
+use crate::core::view::{FirewallManager, View};
 
 const VERBS: &[&str] = &[
     "allow", "deny", "reject", "limit", "delete", "insert", "prepend", "route", "default",

@@ -2,16 +2,20 @@
 
 use std::path::Path;
 
-use super::View;
+use super::{Purpose, Twin};
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
-use crate::core::base::tree::Tree;
 use crate::core::host::Host;
 use crate::core::host::daemons::ufw;
+use crate::core::host::net::scratch::{self, Namespace};
 use crate::core::host::system::program::Program;
+use crate::core::host::twin::{Job, Network, Reply, Streams};
 use crate::core::model::netfilter::iptables::{ChainName, Rule, Table, Tool};
+use crate::core::model::netfilter::nft::TableName;
+use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::store::ContentStore;
+use crate::core::view::View;
 
 /// What a program did to a copy of the firewall.
 pub struct Rehearsal<T> {
@@ -38,46 +42,100 @@ impl<T> Rehearsal<T> {
     }
 }
 
-impl View<'_> {
-    /// Runs `work` in a scratch namespace that has this view's rules.
-    fn rehearse<T: Send>(
-        &self,
-        work: impl FnOnce() -> Result<T, Problem> + Send,
-    ) -> Result<Rehearsal<T>, Problem> {
-        let host = &self.host;
-        let present = self.snapshot()?;
-        let owned = self.owned_tables()?;
-        host.in_scratch_copy(|| {
+/// The firewall of a twin.
+pub(super) struct Rules {
+    /// As the view has it.
+    pub present: Snapshot,
+    /// As it was listed once it was loaded.
+    seeded: Snapshot,
+    owned: Vec<TableName>,
+}
+
+impl Rules {
+    /// Loads the view's tables, and these `sets`, which are in the words of `ipset save`.
+    pub fn load(view: &View, namespace: &Namespace, sets: &str) -> Result<Self, Problem> {
+        let host = &view.host;
+        let present = view.snapshot()?;
+        let seeded = namespace.within(|| {
+            load_sets(host, sets);
             seed(host, &present);
-            let seeded = tables_of(host)?;
-            let result = work()?;
-            let after = tables_of(host)?;
-            let (spared, changed): (Vec<_>, Vec<_>) = seeded
-                .differences(&after)
-                .into_iter()
-                .partition(|key| !key.is_legacy && owned.contains(&key.name));
-            if let Some(edited) = spared.iter().find(|&key| after.0.contains_key(*key)) {
-                return Err(edited.name.owners_refusal());
-            }
-            let inexact = changed
-                .iter()
-                .filter(|key| !present.get(key).is_like(seeded.get(key)))
-                .map(|&key| key.clone())
-                .collect();
-            Ok(Rehearsal {
-                tables: after.only(changed),
-                inexact,
-                spared: spared.into_iter().cloned().collect(),
-                is_guess: false,
-                result,
-            })
-        })?
+            tables_of(host)
+        })??;
+        Ok(Self {
+            present,
+            seeded,
+            owned: view.owned_tables()?,
+        })
+    }
+
+    /// The tables that didn't load as the view has them.
+    pub fn inexact(&self) -> Vec<&TableKey> {
+        self.present.differences(&self.seeded)
+    }
+
+    /// What has been done to them since.
+    pub fn changes<T>(
+        &self,
+        view: &View,
+        namespace: &Namespace,
+        result: T,
+    ) -> Result<Rehearsal<T>, Problem> {
+        let after = namespace.within(|| tables_of(&view.host))??;
+        let (spared, changed): (Vec<_>, Vec<_>) = self
+            .seeded
+            .differences(&after)
+            .into_iter()
+            .partition(|key| !key.is_legacy && self.owned.contains(&key.name));
+        if let Some(edited) = spared.iter().find(|&key| after.0.contains_key(*key)) {
+            return Err(edited.name.owners_refusal());
+        }
+        let inexact = self
+            .inexact()
+            .into_iter()
+            .filter(|key| changed.contains(key));
+        Ok(Rehearsal {
+            inexact: inexact.cloned().collect(),
+            tables: after.only(changed),
+            spared: spared.into_iter().cloned().collect(),
+            is_guess: false,
+            result,
+        })
+    }
+}
+
+impl View<'_> {
+    /// As much of a twin as rules need: the names of the links, and the sets without elements.
+    fn twin_for_rules(&self) -> Result<(Namespace, String), Problem> {
+        if self.is_behind_exec() {
+            return Err(scratch::unavailable(
+                "the container is reached by docker exec",
+            ));
+        }
+        let sets = self.saved_ipsets().unwrap_or_default();
+        let definitions = sets
+            .split_inclusive('\n')
+            .filter(|line| line.starts_with("create "));
+        Ok((
+            Network::of_names(&self.interface_names())?,
+            definitions.collect(),
+        ))
+    }
+
+    /// Runs `work` among a copy of this view's rules.
+    fn rehearse<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, Problem>,
+    ) -> Result<Rehearsal<T>, Problem> {
+        self.snapshot()?;
+        let (namespace, sets) = self.twin_for_rules()?;
+        let rules = Rules::load(self, &namespace, &sets)?;
+        rules.changes(self, &namespace, namespace.within(work)??)
     }
 
     /// Runs nft on a copy of this view's rules. `ask` gives it arguments, and gets its answers.
-    pub fn rehearse_nft<T: Send>(
+    pub fn rehearse_nft<T>(
         &self,
-        ask: impl FnOnce(&Program) -> Result<T, Problem> + Send,
+        ask: impl FnOnce(&Program) -> Result<T, Problem>,
     ) -> Result<Rehearsal<T>, Problem> {
         let nft = self.host.program("nft")?;
         self.require_network_rights()?;
@@ -105,18 +163,38 @@ impl View<'_> {
         self.host.loader_command(Loader::Iptables(tool))
     }
 
-    /// Runs ufw on copies of this view's rules and files. Gives those files, and what it said.
+    /// Runs ufw in a twin. Gives its files as it left them, and what it said.
     pub fn rehearse_ufw(
         &self,
         arguments: &[String],
     ) -> Result<Rehearsal<(ufw::Contents, String)>, Problem> {
-        self.program("ufw")?;
+        let ufw = text::of_path(&self.program("ufw")?);
         self.require_network_rights()?;
-        let mut contents = ufw::Contents::new();
-        for path in ufw::FILES.map(Path::new) {
-            contents.push((path.into(), text::encode(&self.text_or_empty(path)?)));
+        let mut twin = Twin::of(self, Purpose::Ufw)?;
+        // What the admin's own scripts do is for the real run alone.
+        for hook in self.ufw_hooks() {
+            twin.rewrite(hook.as_ref(), self, |_| "#!/bin/sh\n".into())?;
         }
-        self.rehearse(|| ufw::rehearse(arguments, &contents))
+        let rules = twin.load_rules(self)?;
+        let job = Job {
+            words: [&[ufw], arguments].concat(),
+            streams: Streams::Kept,
+            is_watched: false,
+            uplink: Vec::new(),
+        };
+        let mut running = twin.stage.start(job, &twin.network)?;
+        let report = running.finish(&mut |_| Reply::default())?;
+        let said = ufw::said(running.finished(&report))?;
+        let mut contents = ufw::Contents::new();
+        for path in ufw::FILES
+            .map(Path::new)
+            .into_iter()
+            .filter(|path| self.exists(path))
+        {
+            let resolved = self.resolve("read", path)?;
+            contents.push((path.into(), twin.stage.root.read(&resolved)?));
+        }
+        rules.changes(self, &twin.network.inside, (contents, said))
     }
 
     /// How iptables would list a rule. `None` when that can't be tried here; an error when
@@ -140,7 +218,9 @@ impl View<'_> {
     pub fn tables_from_nft_file(&self, path: &Path) -> Result<Snapshot, Problem> {
         let host = &self.host;
         let load = |path: &str| {
-            host.in_scratch_copy(|| {
+            let (namespace, sets) = self.twin_for_rules()?;
+            namespace.within(|| {
+                load_sets(host, &sets);
                 host.run_command(&["nft".into(), "-f".into(), path.into()])?;
                 Ok(tables_of(host)?.admins_native_tables())
             })?
@@ -157,6 +237,13 @@ impl View<'_> {
 
 fn tables_of(host: &Host) -> Result<Snapshot, Problem> {
     View::of(host, &ContentStore::unused()).snapshot()
+}
+
+/// If this fails, so does the rule that needs the set, and says why.
+fn load_sets(host: &Host, saved: &str) {
+    if !saved.is_empty() {
+        let _ = host.load_ipsets(&SavedSets::parse(saved).text());
+    }
 }
 
 fn seed(host: &Host, tables: &Snapshot) {

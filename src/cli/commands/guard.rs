@@ -1,0 +1,38 @@
+//! `handrail guard`
+
+use std::ffi::OsString;
+
+use clap::{Args, ValueHint};
+
+use crate::cli::request::Request;
+use crate::core::base::text;
+use crate::core::ops::guard;
+use crate::core::twin::Command;
+
+/// Rehearse any command on a twin, then apply what it did
+#[derive(Args)]
+#[command(
+    after_help = "The command runs once, on a throwaway copy of this host, and a trial login follows.\n\
+        A twin guards against accidents. It is no sandbox for hostile code.\n\nExamples:\n  \
+        sudo handrail guard -- usermod -aG adm alice\n  \
+        sudo handrail guard --network -- apt-get install -y nginx\n  \
+        sudo handrail guard -n -- sh -c 'ufw allow 22/tcp && ufw --force enable'"
+)]
+pub struct Guard {
+    /// Let the command reach other machines; what it sends is real
+    #[arg(long)]
+    network: bool,
+    /// The program and its arguments
+    #[arg(last = true, required = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+impl Guard {
+    pub fn request(self) -> Request {
+        let words = self.command.iter().map(|word| text::of_path(word.as_ref()));
+        Request::change(guard::Guard::new(Command {
+            words: words.collect(),
+            is_online: self.network,
+        }))
+    }
+}

@@ -1,0 +1,253 @@
+//! Finds the files that a command has changed in a twin.
+
+mod links;
+mod logs;
+mod walk;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::Twin;
+use crate::core::base::problem::Problem;
+use crate::core::base::text;
+use crate::core::host::fs::root::{FileType, Found};
+use crate::core::host::system::process;
+use crate::core::host::twin::Touch;
+use crate::core::step::files::{Change, FilesStep, is_log};
+use crate::core::store::ROOTS_RUNTIME;
+use crate::core::view::{Node, Shape, View};
+
+/// What programs make only to lock it.
+const LOCKS: [&str; 3] = ["/run/xtables.lock", "/run/ufw.lock", "/etc/.pwd.lock"];
+/// Records of logins, with a place for each user id. useradd blanks the new user's.
+const LOGIN_RECORDS: [&str; 3] = ["/var/log/lastlog", "/var/log/faillog", "/var/log/tallylog"];
+
+/// What a command did to the files.
+pub struct Captured {
+    pub step: FilesStep,
+    pub drifted: Vec<PathBuf>,
+    pub unrehearsed: Vec<String>,
+}
+
+/// A path that may have changed.
+#[derive(Clone)]
+struct Pair {
+    /// On the host.
+    old: Option<Found>,
+    /// In the twin.
+    new: Option<Found>,
+    /// Whether it is known, without reading them, that the two hold the same.
+    has_same_bytes: bool,
+    /// Where the twin has the new contents.
+    source: PathBuf,
+    touch: Option<Touch>,
+}
+
+type Pairs = BTreeMap<PathBuf, Pair>;
+
+pub fn capture(
+    twin: &Twin,
+    touched: &BTreeMap<String, Touch>,
+    view: &View,
+) -> Result<Captured, Problem> {
+    let foreseen = HashSet::<_>::from_iter(view.foreseen_nodes().into_iter().map(|(path, _)| path));
+    let mut pairs = walk::pairs(twin, &foreseen, view)?;
+    for (path, pair) in &mut pairs {
+        pair.touch = touched.get(&text::of_path(path)).copied();
+    }
+    let mut unrehearsed = links::add_other_names(&mut pairs, view)?;
+    let mut changes = Vec::new();
+    let mut appends = Vec::new();
+    for (path, pair) in &mut pairs {
+        if is_log(path) && !foreseen.contains(path) {
+            appends.extend(logs::take_tail(path, pair, twin, view)?);
+        }
+        let change = pair.change(path, foreseen.contains(path), twin, view)?;
+        let is_disguise = twin
+            .disguises
+            .get(path)
+            .is_some_and(|own| is_alike(own, &change.to));
+        changes.extend((!is_disguise && !is_noise(&change)).then_some(change));
+    }
+    links::relate(&mut changes, &pairs, view)?;
+    changes.retain_mut(Change::trim);
+
+    let has_drifted = |change: &&Change| {
+        !foreseen.contains(&change.path)
+            && pairs[&change.path].has_drifted(change, twin.stage.began, view)
+    };
+    let drifted = changes
+        .iter()
+        .filter(has_drifted)
+        .map(|change| change.path.clone())
+        .collect();
+    unrehearsed.extend(out_of_bounds(&changes, view));
+    Ok(Captured {
+        step: FilesStep::new(changes, appends),
+        drifted,
+        unrehearsed,
+    })
+}
+
+fn is_alike(one: &Option<Node>, other: &Option<Node>) -> bool {
+    match (one, other) {
+        (Some(one), Some(other)) => other.is_like(one),
+        _ => one.is_none() && other.is_none(),
+    }
+}
+
+/// A new lock, or the socket of a process that has ended.
+fn is_noise(change: &Change) -> bool {
+    let socket = FileType::Socket.as_raw_mode();
+    let is_a_socket =
+        |node: &Node| matches!(node.shape, Shape::Special { kind, .. } if kind == socket);
+    let is_a_lock = LOCKS.iter().any(|lock| change.path == Path::new(lock));
+    change.from.is_none() && (is_a_lock || change.to.iter().any(is_a_socket))
+}
+
+impl Change {
+    /// Cuts it down to the attributes if only those differ. Says whether anything does.
+    fn trim(&mut self) -> bool {
+        let (Some(from), Some(to)) = (&mut self.from, &mut self.to) else {
+            return self.from.is_some() || self.to.is_some();
+        };
+        if (&from.shape, &from.same_as) != (&to.shape, &to.same_as) {
+            return true;
+        }
+        if matches!(to.shape, Shape::File { .. } | Shape::Folder | Shape::Unread) {
+            *from = Node::unread(from.attributes.clone());
+            *to = Node::unread(to.attributes.clone());
+        }
+        from.attributes != to.attributes
+    }
+}
+
+impl Pair {
+    fn change(
+        &self,
+        path: &Path,
+        is_foreseen: bool,
+        twin: &Twin,
+        view: &View,
+    ) -> Result<Change, Problem> {
+        let is_a_record = LOGIN_RECORDS.iter().any(|record| path == Path::new(record));
+        let both = self.old.as_ref().zip(self.new.as_ref());
+        let (from, mut to) = match both.filter(|_| self.has_same_bytes || is_a_record) {
+            Some((old, new)) => {
+                let foreseen = is_foreseen
+                    .then(|| view.attributes(path))
+                    .transpose()?
+                    .flatten();
+                let from = foreseen.unwrap_or_else(|| old.attributes.clone());
+                (
+                    Some(Node::unread(from)),
+                    Some(Node::unread(new.attributes.clone())),
+                )
+            }
+            None if is_a_record && self.old.is_none() => (None, None),
+            None => (view.node(path)?, self.new_node(twin, view)?),
+        };
+        // They are lost on the way into such a twin, and nothing there can have set any.
+        if let Some((from, to)) = from
+            .as_ref()
+            .zip(to.as_mut())
+            .filter(|_| !twin.stage.has_user_attributes)
+        {
+            let users = from
+                .attributes
+                .extended
+                .iter()
+                .filter(|(name, _)| name.starts_with("user."));
+            to.attributes
+                .extended
+                .extend(users.map(|(name, value)| (name.clone(), value.clone())));
+        }
+        Ok(Change {
+            path: path.into(),
+            from,
+            to,
+        })
+    }
+
+    fn new_node(&self, twin: &Twin, view: &View) -> Result<Option<Node>, Problem> {
+        let root = &twin.stage.root;
+        let node = self
+            .new
+            .as_ref()
+            .map(|new| Node::read(root, &self.source, new))
+            .transpose()?;
+        node.iter()
+            .for_each(|node| node.lend(root, &self.source, view.content_store));
+        Ok(node)
+    }
+
+    /// Whether the host has changed it since the twin `began`.
+    fn has_drifted(&self, change: &Change, began: i64, view: &View) -> bool {
+        // A stamp from the future was made by a clock that has since been set back.
+        let now = chrono::Utc::now().timestamp_nanos_opt().unwrap_or(i64::MAX);
+        let is_recent =
+            |found: &Found| found.changed > began && found.changed <= now + 1_000_000_000;
+        match &self.old {
+            // Whatever comes and goes in a folder stamps it.
+            Some(old) if old.kind.is_dir() && change.to.is_some() => {
+                is_recent(old) && old.changed > old.modified
+            }
+            Some(old) => is_recent(old),
+            None => {
+                let folder = change
+                    .path
+                    .parent()
+                    .and_then(|folder| view.found(folder).ok()?);
+                self.touch.is_some() && folder.iter().any(is_recent)
+            }
+        }
+    }
+}
+
+/// The changes that could be copied, and would not do there what they did here.
+fn out_of_bounds(changes: &[Change], view: &View) -> Vec<String> {
+    let under = |top: &Path| {
+        let below = changes
+            .iter()
+            .map(|change| &change.path)
+            .filter(|path| path.starts_with(top));
+        let named = text::few(
+            Vec::from_iter(below)
+                .into_iter()
+                .map(|it| text::shown_path(it)),
+            2,
+        );
+        Some(named).filter(|named| !named.is_empty())
+    };
+    let is_rewritten = |change: &&Change| {
+        change.from.iter().any(|from| from.file_state().is_some()) && !is_log(&change.path)
+    };
+    let rewritten = changes
+        .iter()
+        .filter(is_rewritten)
+        .map(|change| change.path.as_path());
+    let held = process::writers_of(&rewritten.collect())
+        .into_iter()
+        .map(|(path, writer)| {
+            format!(
+                "changes {}, which {} has open for writing",
+                text::shown_path(&path),
+                text::printable(&writer)
+            )
+        });
+    let of_the_boot = under("/boot".as_ref()).map(|named| {
+        format!("changes {named}, and what is built for /boot without the real disks may not boot")
+    });
+    let own = [
+        view.content_store.state_folder(),
+        view.content_store.backups.folder(),
+        ROOTS_RUNTIME.as_ref(),
+    ];
+    let own = own
+        .into_iter()
+        .filter_map(|folder| under(&view.resolve("read", folder).ok()?));
+    let own = own
+        .take(1)
+        .map(|named| format!("changes handrail's own records: {named}"));
+    held.chain(of_the_boot).chain(own).collect()
+}

@@ -1,0 +1,135 @@
+//! A throwaway copy of the host, as it is or as some steps would leave it.
+//!
+//! A command that runs there becomes a [`Capture`], and a login that is tried there a [`Verdict`].
+//! A twin guards against accidents. It is no sandbox for hostile code.
+
+mod capture;
+mod files;
+mod login;
+mod rehearsal;
+mod services;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use self::capture::{Capture, Command};
+pub use self::login::{Trial, Verdict};
+pub use self::rehearsal::Rehearsal;
+use self::rehearsal::Rules;
+pub use self::services::{Asked, Requests};
+use crate::core::base::problem::Problem;
+use crate::core::base::text;
+use crate::core::base::tree::Tree;
+pub use crate::core::host::twin::Streams;
+use crate::core::host::twin::{self, Network, Stage};
+use crate::core::model::layout::Layout;
+use crate::core::view::{Node, View};
+
+/// With it, pam_systemd asks logind for a session. Without it, a login goes on by itself.
+const LOGINDS_SIGN: &str = "/run/systemd/seats";
+
+/// What a twin is made for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Command,
+    /// A command that may reach the world.
+    CommandOnline,
+    /// One of ufw's, which changes only rules and its own files.
+    Ufw,
+    Login,
+}
+
+struct Twin {
+    stage: Stage,
+    network: Network,
+    /// What differs from the view only to make the twin work.
+    disguises: BTreeMap<PathBuf, Option<Node>>,
+}
+
+impl Twin {
+    /// It has no firewall until [`Rules::load`].
+    fn of(view: &View, purpose: Purpose) -> Result<Self, Problem> {
+        view.require_root("making a twin of this host")?;
+        view.require_network_rights()?;
+        let (stage, network) = Stage::build_beside(
+            matches!(purpose, Purpose::Command | Purpose::CommandOnline),
+            || {
+                let mut layout = Layout::clone(&*view.layout()?);
+                // Spanning tree would keep a bridge's ports shut for half a minute.
+                let is_wired = purpose != Purpose::Command;
+                layout
+                    .entries
+                    .retain(|entry| !is_wired || entry.value("stp_state").is_none());
+                let mut sysctls = twin::sysctls(&layout);
+                sysctls.extend(
+                    view.foreseen_sysctls()
+                        .filter(|(key, _)| key.starts_with("net.")),
+                );
+                Network::copy(&layout, &sysctls, is_wired)
+            },
+        )?;
+        let mut twin = Self {
+            stage,
+            network,
+            disguises: BTreeMap::new(),
+        };
+        twin.put(&view.foreseen_nodes(), view)?;
+        let seats = view.paths_in(LOGINDS_SIGN.as_ref())?;
+        let sign = view
+            .has_folder(LOGINDS_SIGN.as_ref())
+            .then(|| LOGINDS_SIGN.into());
+        twin.disguise(
+            sign.into_iter()
+                .chain(seats)
+                .map(|path| (path, None))
+                .collect(),
+            view,
+        )?;
+        Ok(twin)
+    }
+
+    /// `nodes` are sorted by path.
+    fn put(&self, nodes: &[(PathBuf, Option<Node>)], view: &View) -> Result<(), Problem> {
+        let edits = nodes.iter().map(|(path, node)| {
+            (
+                path.as_path(),
+                Node::to_make(node.as_ref(), view.content_store),
+            )
+        });
+        self.stage.root.edit(&Vec::from_iter(edits), false)
+    }
+
+    fn disguise(
+        &mut self,
+        mut nodes: Vec<(PathBuf, Option<Node>)>,
+        view: &View,
+    ) -> Result<(), Problem> {
+        nodes.sort_by(|one, other| one.0.cmp(&other.0));
+        self.put(&nodes, view)?;
+        self.disguises.extend(nodes);
+        Ok(())
+    }
+
+    /// Gives a file other text, if `view` has it and `change` makes any.
+    fn rewrite(
+        &mut self,
+        path: &Path,
+        view: &View,
+        change: impl FnOnce(&str) -> String,
+    ) -> Result<(), Problem> {
+        let (Ok(path), Ok(Some(old))) = (view.resolve("read", path), view.text(path)) else {
+            return Ok(());
+        };
+        let new = change(&old);
+        let Some(attributes) = view.attributes(&path)?.filter(|_| new != old) else {
+            return Ok(());
+        };
+        let node = Node::holding(&text::encode(&new), attributes, view.content_store);
+        self.disguise(vec![(path, Some(node))], view)
+    }
+
+    fn load_rules(&self, view: &View) -> Result<Rules, Problem> {
+        let sets = view.saved_ipsets().unwrap_or_default();
+        Rules::load(view, &self.network.inside, &sets)
+    }
+}
