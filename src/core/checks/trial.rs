@@ -13,7 +13,7 @@ pub enum TrialPolicy {
     /// Nothing is changed that a login reads, or there is no handrail to start a twin with.
     Never,
     /// The models know these steps, and decide where no trial can run.
-    BesideModels { is_strict: bool },
+    BesideModels { is_strict: bool, is_undo: bool },
     /// The steps could be anything.
     Required,
 }
@@ -62,7 +62,7 @@ pub(super) fn judge<'h>(
 ) -> Option<bool> {
     let (is_required, is_strict) = match proposal.trial {
         TrialPolicy::Never => return None,
-        TrialPolicy::BesideModels { is_strict } => (false, is_strict),
+        TrialPolicy::BesideModels { is_strict, .. } => (false, is_strict),
         TrialPolicy::Required => (true, true),
     };
     let before = proposal.before;
@@ -94,6 +94,12 @@ pub(super) fn judge<'h>(
                 only_the_password: true,
                 ..
             } if !is_required => {}
+            // What is left is what they had when they made the change.
+            Verdict::Narrowed { .. }
+                if matches!(
+                    proposal.trial,
+                    TrialPolicy::BesideModels { is_undo: true, .. }
+                ) => {}
             Verdict::Narrowed { why, .. } | Verdict::InDoubt(why) => {
                 proposal.risk.doubt(why, findings)
             }

@@ -125,6 +125,7 @@ impl Pipeline {
                 }
                 [] => TrialPolicy::BesideModels {
                     is_strict: self.strict,
+                    is_undo: !plan.undoes.is_empty(),
                 },
                 _ => TrialPolicy::Required,
             },

@@ -112,7 +112,7 @@ fn extended(
 ) -> io::Result<BTreeMap<String, Vec<u8>>> {
     let mut extended = BTreeMap::new();
     // Most have none, and need no buffer.
-    if list(&mut []).unwrap_or(0) == 0 {
+    if list(&mut [0]) != Err(rustix::io::Errno::RANGE) {
         return Ok(extended);
     }
     let mut buffer = vec![0; LARGEST_XATTR];

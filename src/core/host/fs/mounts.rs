@@ -10,6 +10,7 @@ use crate::core::base::text;
 use crate::core::host::system::program::Program;
 
 /// A file system as it is mounted at one folder.
+#[derive(Default)]
 pub struct Mount {
     pub point: PathBuf,
     pub file_system: String,

@@ -101,7 +101,15 @@ impl Stage {
             .ok()
             .and_then(|it| it.mem_available);
         let most_bytes = free.map_or(MOST_BYTES, |free| MOST_BYTES.min(free / 2));
-        let mounts = mounts::all()?;
+        let mut mounts = mounts::all()?;
+        // It needs a layer even where it is only a folder of /dev, which the twin makes anew.
+        mounts.insert(
+            0,
+            Mount {
+                point: "/dev/shm".into(),
+                ..Mount::default()
+            },
+        );
         let work = || {
             unshare(CloneFlags::CLONE_NEWNS)
                 .map_err(|error| impossible("the capability SYS_ADMIN", error))?;
