@@ -1,8 +1,10 @@
 //! What handrail costs, as ratios to a bare `iptables -I` in the same run: `tests/run --bench`.
 //!
 //! It copies itself into a throwaway host and measures from there, with the journal on disk.
-//! `tests/run --bench plans` measures only long plans.
+//! `tests/run --bench plans` measures only long plans, and `guard` only that command.
 
+#[path = "costs/guard.rs"]
+mod guard;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -31,6 +33,10 @@ fn main() -> ExitCode {
     let is_given = |word| std::env::args().any(|argument| argument == word);
     let held = if is_given("--inside") {
         measure()
+    } else if is_given("--inside-guard") {
+        guard::measure_inside()
+    } else if is_given("guard") {
+        guard::measure()
     } else if is_given("plans") {
         measure_long_plans()
     } else {
@@ -55,7 +61,7 @@ fn run_in_a_throwaway_host() -> bool {
         .status()
         .unwrap()
         .success();
-    measure_long_plans() & measure_audit() & measure_consoles() && held
+    guard::measure() & measure_long_plans() & measure_audit() & measure_consoles() && held
 }
 
 /// Dry runs over SSH, so that each state is traced for the admin's connection.

@@ -117,7 +117,11 @@ fn every_command_is_in_a_transcript_as_text_and_as_json() {
                 assert!(typed.iter().any(is_it), "no{path} (JSON: {is_json})");
             }
         }
-        for inner in command.get_subcommands() {
+        // Those under `twin` answer only inside one.
+        for inner in command
+            .get_subcommands()
+            .filter(|inner| inner.get_name() != "twin")
+        {
             visit(inner, &format!("{path} {}", inner.get_name()), typed);
         }
     }

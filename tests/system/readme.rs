@@ -3,12 +3,18 @@
 use crate::support::TestHost;
 
 /// These find something on a fresh host, and say so by their exit code.
-const FINDERS: [&str; 3] = ["policy INPUT DROP\n", "compliance check", "cmdfilter test"];
+const FINDERS: [&str; 4] = [
+    "usermod -G",
+    "policy INPUT DROP\n",
+    "compliance check",
+    "cmdfilter test",
+];
 
 #[test]
 #[ignore = "needs root: tests/run"]
 fn the_readmes_examples_do_what_it_says() {
     let host = TestHost::new().with_sshd();
+    host.setup("sed -i s/alice/%sudo/ /etc/sudoers.d/alice; usermod -aG sudo alice");
     let admin = host.ssh_from_client();
     admin
         .run(concat!(

@@ -93,6 +93,23 @@ fn folded(stdout: &str) -> String {
 
 #[test]
 #[ignore = "needs root: tests/run"]
+fn guard_reads_as_recorded() {
+    let mut story = Story::new();
+    story.change(
+        "handrail guard -- groupadd --gid 2000 staff2
+         handrail guard -- sh -c 'ip address add 10.0.0.9/24 dev eth0; iptables -A INPUT -p tcp --dport 80 -j DROP'
+         handrail rollback last",
+    );
+    story.both(
+        "handrail guard -- true
+         handrail guard -- false
+         handrail guard -- sh -c 'touch /boot/x; sleep 9 &'",
+    );
+    story.is_as_recorded("guard");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
 fn the_firewall_and_its_history_read_as_recorded() {
     let mut story = Story::new();
     story.both(

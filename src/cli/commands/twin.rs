@@ -21,7 +21,11 @@ pub struct Twin {
 #[derive(Subcommand)]
 enum Part {
     /// Be its first process
-    Init,
+    Init {
+        /// Send the command's output to standard error
+        #[arg(long)]
+        no_stdout: bool,
+    },
     /// Stand in for systemctl or service
     Services {
         #[arg(last = true)]
@@ -32,7 +36,12 @@ enum Part {
 impl Twin {
     pub fn request(self) -> Request {
         Request::custom(move |_, _| match self.part {
-            Part::Init => Ok(init::run().map(|()| Exit::Done)?),
+            Part::Init { no_stdout } => {
+                if no_stdout {
+                    rustix::stdio::dup2_stdout(std::io::stderr())?;
+                }
+                Ok(init::run().map(|()| Exit::Done)?)
+            }
             Part::Services { words } => {
                 let words = words.iter().map(|word| text::of_path(word.as_ref()));
                 let reply = init::stand_in(words.collect())?;

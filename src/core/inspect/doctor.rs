@@ -13,6 +13,7 @@ use crate::core::ops::harden::Bootloader;
 use crate::core::ops::pam::require_module;
 use crate::core::pipeline::recovery;
 use crate::core::store::StateFolder;
+use crate::core::twin::{Command, Streams};
 use crate::core::view::{FirewallManager, View};
 
 /// Says how the part works here. A problem's hint is what it needs.
@@ -45,9 +46,18 @@ pub const PARTS: &[(&str, &str, Probe)] = &[
             .map(|_| "by ipset".into())
     }),
     ("ufw", "firewall ufw", |_, _| as_root("ufw")),
-    ("rehearsal", "firewall restore, nft and ufw", |_, _| {
+    ("rehearsal", "firewall restore and nft", |_, _| {
         scratch::run(|| "in a scratch namespace".into())
     }),
+    ("twin", "guard, firewall ufw, trial logins", |view, _| {
+        let command = Command {
+            words: vec!["true".into()],
+            is_online: false,
+        };
+        let failure = command.run(view, Streams::Kept)?.failure;
+        failure.map_or(Ok("by overlays and namespaces".into()), Err)
+    }),
+    ("pasta", "guard --network", |_, _| as_root("pasta")),
     ("persistence", "firewall persist", |view, _| {
         let manager = FirewallManager::Iptables(Family::V4);
         let mechanism = view.boot_file(manager).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! Turns a recorded operation into the steps that take it back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Plan;
 use crate::core::base::problem::{ErrorCode, Problem};
@@ -178,7 +178,7 @@ impl Plan<'_> {
         step: &Step,
         operation: &Operation,
         renames: &Renames,
-    ) -> Vec<Resource> {
+    ) -> HashSet<Resource> {
         if let Some(in_doubt) = step.clone().following(renames).as_iptables()
             && let Some(rule) = in_doubt.rule()
         {
@@ -209,9 +209,9 @@ impl Plan<'_> {
         self.littered
             .extend(step.resources().into_iter().filter_map(Resource::into_file));
         if step.can_be_half_done() {
-            step.resources()
+            step.resources().into_iter().collect()
         } else {
-            Vec::new()
+            HashSet::new()
         }
     }
 

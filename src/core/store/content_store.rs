@@ -107,6 +107,7 @@ impl ContentStore {
             (Loan::In(its, ..), Loan::In(root, ..)) => {
                 !(Rc::ptr_eq(its, root) || its.is_the_hosts() && root.is_the_hosts())
             }
+            (Loan::Packed(its, _), Loan::Packed(pack, _)) => its != pack,
             _ => true,
         });
         loans.push(loan);
@@ -120,8 +121,15 @@ impl ContentStore {
 
     /// Copies bytes that are at hand, in constant memory.
     pub fn write_out(&self, content: &Content, to: &mut impl Write) -> io::Result<()> {
+        if Content::pass(self.reader(content)?, to, |_| ())?.0 != *content {
+            return Err(io::Error::other("something else has just changed it"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn reader(&self, content: &Content) -> io::Result<Box<dyn Read>> {
         if let Some(bytes) = self.in_memory.borrow().get(content) {
-            return to.write_all(bytes);
+            return Ok(Box::new(io::Cursor::new(bytes.clone())));
         }
         let (size, mut loans) = self.lent.borrow().get(content).cloned().unwrap_or_default();
         // The host's files are the ones that change, so they come last.
@@ -132,10 +140,7 @@ impl ContentStore {
             None => return Err(io::Error::other("its contents are no longer at hand")),
         };
         file.seek(SeekFrom::Start(start))?;
-        if Content::pass(file.take(size), to, |_| ())?.0 != *content {
-            return Err(io::Error::other("something else has just changed it"));
-        }
-        Ok(())
+        Ok(Box::new(file.take(size)))
     }
 
     pub fn put(&self, bytes: &[u8]) -> Content {

@@ -14,4 +14,4 @@ pub use self::content::{Content, Meter, show_progress_with};
 pub use self::content_store::{ContentStore, LARGEST_IN_MEMORY, Loan};
 pub use self::folder::{BACKUPS_VARIABLE, ROOTS_RUNTIME, StateFolder};
 pub use self::lock::ChangeLock;
-pub use self::pack::Pack;
+pub use self::pack::{Pack, Packed};

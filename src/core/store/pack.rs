@@ -1,88 +1,102 @@
-//! Many files' contents in one file, which costs one sync however many they are.
-//!
-//! Each is its SHA-256 in hex, its size as eight bytes, least first, and then its bytes.
+//! Many files in one tar archive, which costs one sync however many they are.
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Content, ContentStore, Damage, Loan, private};
 use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::host::fs::attributes::Attributes;
 
-/// The contents that belong in one pack, each with its size.
-#[derive(Default)]
-pub struct Pack<'c>(pub BTreeMap<&'c Content, u64>);
+/// The files that belong in one archive.
+pub struct Pack<'p>(pub Vec<Packed<'p>>);
+
+/// One of them. handrail finds it again by its content, and the rest is for a rescue shell.
+pub struct Packed<'p> {
+    pub path: &'p Path,
+    pub content: &'p Content,
+    pub size: u64,
+    pub attributes: &'p Attributes,
+}
 
 impl Pack<'_> {
-    /// Known before the pack is written. `None` for an empty one.
+    /// Known before the archive is written. `None` for an empty one.
     pub fn name(&self) -> Option<Content> {
-        let hashes: String = self.0.keys().map(|content| content.hex()).collect();
-        (!hashes.is_empty()).then(|| Content::of(format!("pack {hashes}").as_bytes()))
+        let line = |file: &Packed| {
+            format!(
+                "{:?} {} {:?}\n",
+                file.path,
+                file.content.hex(),
+                file.attributes.basics()
+            )
+        };
+        let listing = String::from_iter(self.0.iter().map(line));
+        (!listing.is_empty()).then(|| Content::of(listing.as_bytes()))
     }
 }
 
 impl ContentStore {
     /// Each of its contents has to be at hand.
     pub fn save_pack(&self, pack: &Pack) -> Result<(), Problem> {
-        let Some(name) = pack.name() else {
+        let Some(name) = pack
+            .name()
+            .filter(|name| self.open_pack(name, pack).is_err())
+        else {
             return Ok(());
         };
-        let path = self.path(&name);
-        // Opened again in any case, since the files that it is filled from are about to change.
-        if self.open_pack(&name, pack).is_ok() {
-            return Ok(());
-        }
-        let saved = private::write(&path, |file| {
-            let mut file = BufWriter::new(file);
-            for (content, size) in &pack.0 {
-                file.write_all(content.hex().as_bytes())?;
-                file.write_all(&size.to_le_bytes())?;
-                self.write_out(content, &mut file)?;
+        let saved = private::write(&self.path(&name), |file| {
+            let mut archive = tar::Builder::new(BufWriter::new(file));
+            for packed in &pack.0 {
+                let mut header = tar::Header::new_gnu();
+                header.set_entry_type(tar::EntryType::Regular);
+                header.set_mode(packed.attributes.mode);
+                header.set_uid(packed.attributes.uid.into());
+                header.set_gid(packed.attributes.gid.into());
+                header.set_mtime(chrono::Utc::now().timestamp().unsigned_abs());
+                let path = packed.path.strip_prefix("/").unwrap_or(packed.path);
+                header.set_size(packed.size);
+                archive.append_data(&mut header, path, self.reader(packed.content)?)?;
             }
-            file.flush()
+            archive.into_inner()?.flush()
         });
-        saved.map_err(|error| {
-            let message = format!("can't back up the files that would change: {error}");
+        let failed = |why: &dyn std::fmt::Display| {
+            let message = format!("can't back up the files that would change: {why}");
             Problem::failed(ErrorCode::BackupFailed, message)
+        };
+        saved.map_err(|error| {
+            failed(&error)
                 .hint("check the state folder's free space, or name another with --state-dir")
         })?;
-        self.open_pack(&name, pack)
+        // Read back, which also shows whether any has changed while it was copied.
+        self.open_pack(&name, pack).map_err(|_| {
+            failed(&"something else has just changed one").hint("run the command again")
+        })
     }
 
-    /// Has the `wanted` contents at hand, out of the pack of that name.
+    /// Has the `wanted` contents at hand, out of the archive of that name.
     pub fn open_pack(&self, name: &Content, wanted: &Pack) -> Result<(), Problem> {
         let path = self.path(name);
-        let is_missing = |content: &&Content| !self.is_packed(content, &path);
-        if !wanted.0.keys().any(is_missing) {
+        let is_missing = |file: &Packed| !self.is_packed(file.content, &path);
+        if !wanted.0.iter().any(is_missing) {
             return Ok(());
         }
         let file = File::open(&path).map_err(|_| Damage::Missing.of(&path))?;
-        // It ends with an error, at the end of the file or where it is damaged.
+        // What comes before any damage is still of use.
         let _ = self.lend_all_in(file, path.clone().into());
-        if wanted.0.keys().any(is_missing) {
+        if wanted.0.iter().any(is_missing) {
             return Err(Damage::Altered.of(&path));
         }
         Ok(())
     }
 
     fn lend_all_in(&self, file: File, path: Rc<PathBuf>) -> io::Result<()> {
-        let mut file = BufReader::new(file);
-        let mut start = 0;
-        loop {
-            let mut hash = [0; 64];
-            let mut size = [0; 8];
-            file.read_exact(&mut hash)?;
-            file.read_exact(&mut size)?;
-            start += (hash.len() + size.len()) as u64;
-            let size = u64::from_le_bytes(size);
-            let (content, length) = Content::pass((&mut file).take(size), &mut io::sink(), |_| ())?;
-            if content.hex().as_bytes() != hash || length != size {
-                return Ok(());
-            }
+        for entry in tar::Archive::new(BufReader::new(file)).entries()? {
+            let entry = entry?;
+            let start = entry.raw_file_position();
+            let (content, size) = Content::pass(entry, &mut io::sink(), |_| ())?;
             self.lend(content, size, Loan::Packed(path.clone(), start));
-            start += size;
         }
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitStatus;
 
 use super::{Purpose, Rehearsal, Requests, Streams, Twin, files};
@@ -10,15 +10,17 @@ use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::host::fs::files::MIB;
 use crate::core::host::net::{ip, sockets};
+use crate::core::host::system::sysctl;
 use crate::core::host::twin::{Job, Network, Report};
-use crate::core::model::layout::{Difference, Entry, Layout, Part};
+use crate::core::model::layout::{Difference, Entry, Part};
 use crate::core::model::netfilter::numbers::{TCP, UDP};
 use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::snapshot::Snapshot;
+use crate::core::model::sysctl::reads_as;
 use crate::core::step::files::FilesStep;
 use crate::core::view::View;
 
-const RESOLVERS: &str = "/etc/resolv.conf";
+pub(super) const RESOLVERS: &str = "/etc/resolv.conf";
 const DNS: u16 = 53;
 
 /// A command for a twin.
@@ -36,8 +38,8 @@ pub struct Capture {
     pub unrehearsed: Vec<String>,
     pub warnings: Vec<String>,
     pub files: FilesStep,
-    /// Those of them that the host has changed too, meanwhile.
-    pub drifted: Vec<PathBuf>,
+    /// The files and settings that the host has changed too, meanwhile.
+    pub drifted: Vec<String>,
     /// The tables as they were, and what became of them.
     pub rules: Option<(Snapshot, Rehearsal<()>)>,
     /// Before and after.
@@ -64,8 +66,6 @@ impl Command {
         } else {
             Vec::new()
         };
-        let inside = &twin.network.inside;
-        let seeded = inside.within(ip::layout)??;
         let job = Job {
             words: self.words.clone(),
             streams,
@@ -97,7 +97,23 @@ impl Command {
         }
         let found = files::capture(&capture.twin, &report.touched, view)?;
         capture.files = found.step;
-        capture.drifted = found.drifted;
+        capture.drifted = found
+            .drifted
+            .iter()
+            .map(|path| text::shown_path(path))
+            .collect();
+        for (key, _) in &report.sysctls {
+            let first = capture
+                .twin
+                .sysctls
+                .get(key)
+                .or(report.first_values.get(key));
+            let now = sysctl::read(key).ok();
+            let has_moved = first
+                .zip(now)
+                .is_some_and(|(first, now)| !reads_as(first, &now));
+            capture.drifted.extend(has_moved.then(|| printable(key)));
+        }
         capture.unrehearsed.extend(found.unrehearsed);
         if report.has_used_sockets || !report.sysctls.is_empty() {
             let inside = &capture.twin.network.inside;
@@ -108,7 +124,7 @@ impl Command {
                 inside.within(|| view.host.read_ipsets())?,
             ];
             capture.sets = sets.map(|saved| SavedSets::parse(&saved.unwrap_or_default()));
-            capture.read_network(&seeded, view)?;
+            capture.read_network(view)?;
         }
         Ok(capture)
     }
@@ -209,8 +225,8 @@ impl Capture {
         }
     }
 
-    fn read_network(&mut self, seeded: &Layout, view: &View) -> Result<(), Problem> {
-        let inside = &self.twin.network.inside;
+    fn read_network(&mut self, view: &View) -> Result<(), Problem> {
+        let Network { inside, seeded, .. } = &self.twin.network;
         let (now, others) = inside.within(|| (ip::layout(), ip::other_things()))?;
         let now = now?;
         let host = view.layout()?;
@@ -243,12 +259,11 @@ impl Capture {
         );
         // What a new link's listing doesn't tell shows in a copy that is made from that listing.
         let has_new_links = difference.to.iter().any(|entry| entry.part == Part::Link);
-        let remade = has_new_links.then(|| {
-            Network::copy(&now, &Default::default(), false)?
-                .inside
-                .within(ip::layout)?
-        });
-        let remade = remade.transpose()?.unwrap_or_default();
+        let remade = has_new_links.then(|| Network::copy(&now, &Default::default(), false));
+        let remade = remade
+            .transpose()?
+            .map(|copy| copy.seeded)
+            .unwrap_or_default();
         for (link, options) in &now.other_options {
             let expected = seeded
                 .other_options

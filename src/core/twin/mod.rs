@@ -12,6 +12,8 @@ mod services;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 pub use self::capture::{Capture, Command};
 pub use self::login::{Trial, Verdict};
 pub use self::rehearsal::Rehearsal;
@@ -22,7 +24,6 @@ use crate::core::base::text;
 use crate::core::base::tree::Tree;
 pub use crate::core::host::twin::Streams;
 use crate::core::host::twin::{self, Network, Stage};
-use crate::core::model::layout::Layout;
 use crate::core::view::{Node, View};
 
 /// With it, pam_systemd asks logind for a session. Without it, a login goes on by itself.
@@ -42,6 +43,8 @@ enum Purpose {
 struct Twin {
     stage: Stage,
     network: Network,
+    /// The host's `net.` settings when it was made.
+    sysctls: IndexMap<String, String>,
     /// What differs from the view only to make the twin work.
     disguises: BTreeMap<PathBuf, Option<Node>>,
 }
@@ -51,26 +54,24 @@ impl Twin {
     fn of(view: &View, purpose: Purpose) -> Result<Self, Problem> {
         view.require_root("making a twin of this host")?;
         view.require_network_rights()?;
-        let (stage, network) = Stage::build_beside(
+        let (stage, (network, sysctls)) = Stage::build_beside(
             matches!(purpose, Purpose::Command | Purpose::CommandOnline),
             || {
-                let mut layout = Layout::clone(&*view.layout()?);
-                // Spanning tree would keep a bridge's ports shut for half a minute.
+                let layout = view.layout()?;
                 let is_wired = purpose != Purpose::Command;
-                layout
-                    .entries
-                    .retain(|entry| !is_wired || entry.value("stp_state").is_none());
-                let mut sysctls = twin::sysctls(&layout);
+                let live = twin::sysctls(&layout);
+                let mut sysctls = live.clone();
                 sysctls.extend(
                     view.foreseen_sysctls()
                         .filter(|(key, _)| key.starts_with("net.")),
                 );
-                Network::copy(&layout, &sysctls, is_wired)
+                Ok((Network::copy(&layout, &sysctls, is_wired)?, live))
             },
         )?;
         let mut twin = Self {
             stage,
             network,
+            sysctls,
             disguises: BTreeMap::new(),
         };
         twin.put(&view.foreseen_nodes(), view)?;

@@ -77,13 +77,11 @@ pub fn make() -> io::Result<Option<File>> {
 }
 
 fn terminal() -> Option<PathBuf> {
-    let streams = [
-        rustix::stdio::stdin(),
-        rustix::stdio::stdout(),
-        rustix::stdio::stderr(),
-    ];
-    let name = streams
-        .iter()
-        .find_map(|it| rustix::termios::ttyname(it, Vec::new()).ok())?;
-    Some(name.into_string().ok()?.into())
+    let mut streams = (0..3).flat_map(|number| fs::read_link(format!("/proc/self/fd/{number}")));
+    let names = ["/dev/pts/", "/dev/tty", "/dev/hvc", "/dev/console"];
+    streams.find(|path| {
+        names
+            .iter()
+            .any(|name| path.to_string_lossy().starts_with(name))
+    })
 }

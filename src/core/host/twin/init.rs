@@ -16,11 +16,10 @@ use nix::sched::{CloneFlags, setns, unshare};
 use rustix::process::{Pid, WaitOptions};
 use rustix::thread::CapabilitySet;
 
-use super::decoys::Decoys;
+use super::OWN;
 use super::messages::{self, CONTROL, Order, Question, Reply, Report};
 use super::stage::{SCRATCH, TOP, inside};
-use super::watch::Watch;
-use super::{OWN, calls};
+use super::watch::{Decoys, Watch, calls};
 use crate::core::base::text;
 use crate::core::host::fs::mounts::{bind, mount, seal};
 use crate::core::host::system::process::Process;
@@ -173,12 +172,9 @@ fn supervise(order: &Order, watch: &Arc<Mutex<Watch>>) -> io::Result<io::Result<
     let (tell, told) = mpsc::channel::<Calls>();
     let watcher = watch.clone();
     std::thread::spawn(move || {
-        for calls in told {
-            loop {
-                if let Some(call) = calls.next() {
-                    calls.answer(&call, locked(&watcher).judge(&call));
-                }
-            }
+        let Ok(calls) = told.recv() else { return };
+        for call in std::iter::repeat_with(|| calls.next()).flatten() {
+            calls.answer(&call, locked(&watcher).judge(&call));
         }
     });
     // Rights and filters are each thread's own, so the watch keeps its rights.

@@ -59,6 +59,8 @@ pub struct Report {
     pub lookups: BTreeSet<String>,
     /// The settings that it opened for writing, the latest last, with their values in the end.
     pub sysctls: Vec<(String, String)>,
+    /// Those of them that are the whole machine's, as they were when it came to them.
+    pub first_values: BTreeMap<String, String>,
     /// The paths that it set about changing.
     pub touched: BTreeMap<String, Touch>,
     /// Whether it opened any socket by which the network can be changed.

@@ -3,8 +3,6 @@
 //! [`Stage`] is its files, and [`Network`] its links. A command runs on the two under a first
 //! process of its own, which watches its system calls and talks with handrail over a socket.
 
-mod calls;
-mod decoys;
 mod devices;
 pub mod init;
 mod messages;

@@ -26,6 +26,8 @@ pub struct Network {
     pub inside: Namespace,
     /// Has the other ends, and nothing else.
     pub outside: Namespace,
+    /// As it was listed once it was made.
+    pub seeded: Layout,
     /// The name of each link's other end.
     pub(super) peers: IndexMap<String, String>,
     /// The settings that only the host's own namespace can set, with their values.
@@ -59,6 +61,17 @@ fn opened(setting: &Path) -> Option<String> {
     Some(text::decode(&value[..length]).trim_end().into())
 }
 
+/// Without what would keep a stand-in from carrying packets: spanning tree, which shuts a bridge's
+/// ports for half a minute, and a tunnel's lack of neighbours.
+fn wired(layout: &Layout) -> Layout {
+    let mut wired = layout.clone();
+    wired.entries.retain(|entry| match entry.words.as_str() {
+        "arp off" | "multicast off" => layout.is_ethernet(&entry.link),
+        _ => entry.value("stp_state").is_none(),
+    });
+    wired
+}
+
 impl Network {
     /// If it `is_wired`, each link but a bridge leads outside. If not, those that `ip` can make are
     /// of their own kind.
@@ -67,62 +80,78 @@ impl Network {
         sysctls: &IndexMap<String, String>,
         is_wired: bool,
     ) -> Result<Self, Problem> {
+        let layout = if is_wired { &wired(layout) } else { layout };
         let mut copy = Self {
             inside: Namespace::new()?,
             outside: Namespace::new()?,
+            seeded: Layout::default(),
             peers: IndexMap::new(),
             lacking: Vec::new(),
         };
+        let whole = Layout::default().difference_to(layout);
+        let mut lines = copy.making_links(layout, is_wired);
+        lines.extend(whole.additions(&[Part::Master, Part::Setting]));
+        copy.inside.within(|| ip::run(&lines))??;
+        copy.outside.within(|| copy.raise_peers())??;
+        copy.inside.within(|| {
+            let lacking = sysctls.iter().filter(|(key, value)| !adopt(key, value));
+            copy.lacking = lacking
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect();
+            let mut lines = whole.additions(&Part::ALL[Part::State as usize..]);
+            lines.sort_by_key(|(is_v6, _)| *is_v6);
+            ip::run(&lines)?;
+            copy.seeded = ip::layout()?;
+            // The kernel's own routes and rules, where the host has deleted them.
+            let mut surplus = copy.seeded.difference_to(layout);
+            surplus.from.retain(|entry| entry.part > Part::Address);
+            if !surplus.from.is_empty() {
+                ip::run(&surplus.removals())?;
+                copy.seeded = ip::layout()?;
+            }
+            Ok::<_, Problem>(())
+        })??;
+        match layout
+            .of(Part::Link)
+            .find(|entry| !copy.seeded.has_link(&entry.link))
+        {
+            Some(entry) => Err(impossible(
+                "veth links",
+                format!("{} has no copy", entry.link),
+            )),
+            None => Ok(copy),
+        }
+    }
+
+    fn making_links(&mut self, layout: &Layout, is_wired: bool) -> Vec<(bool, String)> {
         let mut links = Vec::from_iter(layout.of(Part::Link).filter(|it| it.link != "lo"));
+        // Hardware first, since others are made on it.
         links.sort_by_key(|entry| !entry.words.is_empty());
-        let mut making = Vec::new();
-        for (number, Entry { link, words, .. }) in links.iter().enumerate() {
+        let outside = self.outside.path();
+        let mut lines = Vec::new();
+        for (number, entry) in links.into_iter().enumerate() {
+            let Entry { link, words, .. } = entry;
             let is_a_bridge = words.starts_with("type bridge");
             if is_a_bridge || !is_wired && !words.is_empty() {
-                making.push((false, links[number].adding()));
+                lines.push((false, entry.adding()));
             }
             // Of no effect if the line before has worked.
             let peer = format!("end{number}");
             let index = FIRST_INDEX + number;
-            let outside = copy.outside.path();
             let pair = format!("type veth peer name {peer} netns {outside}");
-            making.push((false, format!("link add name {link} index {index} {pair}")));
-            copy.peers
+            lines.push((false, format!("link add name {link} index {index} {pair}")));
+            self.peers
                 .extend((!is_a_bridge).then(|| (link.clone(), peer)));
         }
-        let raising = copy
-            .peers
-            .values()
-            .map(|peer| (false, format!("link set dev {peer} up")));
-        let raising = Vec::from_iter(raising);
-        let [settings, rest] = [&Part::ALL[1..3], &Part::ALL[3..]]
-            .map(|parts| Layout::default().difference_to(layout).additions(parts));
-        copy.inside
-            .within(|| ip::run(&[making, settings].concat()))??;
-        copy.outside.within(|| {
-            set("net.ipv6.conf.all.accept_dad", "0");
-            copy.peers
-                .values()
-                .for_each(|peer| set(&format!("net.ipv6.conf.{peer}.accept_dad"), "0"));
-            ip::run(&raising)
-        })??;
-        copy.lacking = copy.inside.within(|| {
-            let lacking = sysctls.iter().filter(|(key, value)| !adopt(key, value));
-            let lacking = lacking
-                .map(|(key, value)| (key.clone(), value.clone()))
-                .collect();
-            let (v6, v4): (Vec<_>, Vec<_>) = rest.into_iter().partition(|(is_v6, _)| *is_v6);
-            ip::run(&[v4, v6].concat())?;
-            let made = network::interface_names();
-            match links.iter().find(|entry| !made.contains(&entry.link)) {
-                Some(entry) => Err(impossible(
-                    "veth links",
-                    format!("{} has no copy", entry.link),
-                )),
-                None => Ok(lacking),
-            }
-        })??;
-        Ok(copy)
+        lines
+    }
+
+    fn raise_peers(&self) -> Result<String, Problem> {
+        let raising = self.peers.values().map(|peer| {
+            set(&format!("net.ipv6.conf.{peer}.accept_dad"), "0");
+            (false, format!("link set dev {peer} up"))
+        });
+        ip::run(&Vec::from_iter(raising))
     }
 
     /// For rules to name: only the links, as ends that lead nowhere. This needs no `ip`.

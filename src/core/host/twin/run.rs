@@ -76,9 +76,7 @@ impl Stage {
         let mut folder = std::env::current_dir().unwrap_or("/".into());
         match job.streams {
             Streams::Users => {}
-            Streams::UsersButStdout => {
-                _ = command.stdout(rustix::stdio::stderr().try_clone_to_owned()?)
-            }
+            Streams::UsersButStdout => _ = command.arg("--no-stdout"),
             Streams::Kept => {
                 folder = PathBuf::from("/");
                 command

@@ -171,3 +171,75 @@ pub fn of_nft(table: &TableName, old: &str, new: &str) -> Option<String> {
     );
     Some(objects + &rules)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::core::model::netfilter::snapshot::TableState;
+
+    /// A chain with a rule for each number. From 100 on they are bans.
+    fn table(rules: &[u8]) -> String {
+        let line = |number: &u8| match number {
+            100.. => format!("-A INPUT -s 192.0.2.{number}/32 -j DROP\n"),
+            _ => format!("-A INPUT -i eth{number} -j ACCEPT\n"),
+        };
+        let lines = String::from_iter(rules.iter().map(line));
+        let text = format!("*filter\n:INPUT ACCEPT [0:0]\n{lines}COMMIT\n");
+        Dump::parse(&text).unwrap().table_text(Table::Filter)
+    }
+
+    /// Does to `rules` what iptables would.
+    fn run(script: &str, rules: &mut Vec<String>) {
+        for line in script.lines().filter(|line| line.starts_with('-')) {
+            let (verb, rest) = line.split_once(" INPUT ").unwrap();
+            match (verb, rest.parse::<usize>()) {
+                ("-A", _) => rules.push(rest.into()),
+                ("-D", Ok(number)) => drop(rules.remove(number - 1)),
+                ("-D", _) => drop(rules.remove(rules.iter().position(|it| it == rest).unwrap())),
+                _ => {
+                    let (number, rule) = rest.split_once(' ').unwrap();
+                    rules.insert(number.parse::<usize>().unwrap() - 1, rule.into());
+                }
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::core::seeded())]
+
+        #[test]
+        fn a_script_leads_from_any_chain_to_any_other(
+            old in prop::collection::vec(0..6_u8, 0..9),
+            new in prop::collection::vec(0..6_u8, 0..9),
+        ) {
+            let [old, new] = [old, new].map(|rules| Dump::parse(&table(&rules)).unwrap());
+            let mut rules = rule_texts(old.chain(Table::Filter, "INPUT"));
+            run(&of_iptables(Table::Filter, &old, &new), &mut rules);
+            prop_assert_eq!(rules, rule_texts(new.chain(Table::Filter, "INPUT")));
+        }
+    }
+
+    #[test]
+    fn a_ban_keeps_its_place_through_a_change_and_any_other_rule_is_drift() {
+        for (from, now, to, merged) in [
+            (
+                &[1, 2][..],
+                &[100, 1, 2][..],
+                &[3, 2][..],
+                Some(&[100, 3, 2][..]),
+            ),
+            (&[1, 2], &[1, 100, 2], &[3, 1, 2], Some(&[3, 1, 100, 2])),
+            (&[100, 1], &[1], &[100, 1, 2], Some(&[1, 2])),
+            (&[1], &[100, 1], &[100, 1, 2], Some(&[100, 1, 2])),
+            (&[1], &[100, 1], &[], Some(&[100])),
+            (&[1], &[4, 1], &[1, 2], None),
+            (&[1, 2], &[100, 2], &[1, 2, 3], None),
+        ] {
+            let [from, now, to] = [from, now, to].map(|rules| TableState::Iptables(table(rules)));
+            let found = now.merged(&from, &to, Table::Filter);
+            assert_eq!(found.map(|it| it.text().to_owned()), merged.map(table));
+        }
+    }
+}

@@ -182,3 +182,53 @@ impl SavedSets {
         script
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn any_sets() -> impl Strategy<Value = SavedSets> {
+        let elements = prop::collection::btree_map(0..4, prop::bool::ANY, 0..4);
+        prop::collection::btree_map("[ab]", (1..3, elements), 0..3).prop_map(|sets| {
+            let mut saved = String::new();
+            for (name, (size, elements)) in sets {
+                saved += &format!("create {name} hash:ip hashsize 64 maxelem {size} initval 0x1\n");
+                for (number, is_noted) in elements {
+                    let note = if is_noted {
+                        " comment \"a timeout 5\""
+                    } else {
+                        ""
+                    };
+                    saved += &format!("add {name} 192.0.2.{number} packets 3 bytes 9{note}\n");
+                }
+            }
+            SavedSets::parse(&saved)
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::core::seeded())]
+
+        #[test]
+        fn a_difference_leads_there_and_back_through_its_text(old in any_sets(), new in any_sets()) {
+            let Difference { from, to } = old.difference_to(&new);
+            let [from, to] = [from, to].map(|sets| SavedSets::parse(&sets.text()));
+            let there = old.after(&Difference { from: from.clone(), to: to.clone() });
+            prop_assert_eq!(there.script_to(&new), "");
+            prop_assert_eq!(there.after(&Difference { from: to, to: from }).script_to(&old), "");
+        }
+    }
+
+    #[test]
+    fn time_that_runs_down_is_no_difference_and_having_no_end_is() {
+        let with = |seconds| {
+            SavedSets::parse(&format!(
+                "create a hash:ip timeout 60\nadd a 192.0.2.1 timeout {seconds}"
+            ))
+        };
+        assert_eq!(with(50).script_to(&with(49)), "");
+        assert_eq!(with(50).script_to(&with(0)), "add a 192.0.2.1 timeout 0\n");
+    }
+}

@@ -11,6 +11,7 @@ use super::firewall::rehearsed;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::{secrets, shell, text};
 use crate::core::journal::Journal;
+use crate::core::model::sysctl::reads_as;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::step::Step;
 use crate::core::step::ipsets::IpsetsStep;
@@ -73,7 +74,7 @@ impl Planner for Guard {
             return Ok(());
         }
         if !capture.drifted.is_empty() {
-            let paths = text::few(capture.drifted.iter().map(|path| text::shown_path(path)), 4);
+            let paths = text::few(capture.drifted.iter().cloned(), 4);
             plan.block_on_drift(
                 &format!("{paths} changed while the command ran"),
                 "run it again; or use --force=drift, and what is there now is backed up first",
@@ -138,7 +139,11 @@ fn push_steps(capture: &Capture, plan: &mut Plan) -> Result<()> {
 
 fn push_sysctls(settings: &[&(String, String)], plan: &mut Plan) -> Result<()> {
     for (key, value) in settings {
-        if plan.view().sysctl(key).is_ok_and(|now| now == *value) {
+        if plan
+            .view()
+            .sysctl(key)
+            .is_ok_and(|now| reads_as(value, &now))
+        {
             continue;
         }
         match plan.view().require_writable_sysctl(key) {

@@ -1,7 +1,7 @@
 //! Which of a step's changes are still to make, in one state of the host.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Change, FilesStep, is_log, words};
 use crate::core::base::problem::{ErrorCode, Problem};
@@ -47,79 +47,132 @@ impl Change {
     }
 }
 
+/// How one change stands.
+enum Standing {
+    /// It is made, or is better left.
+    Over,
+    Expected,
+    /// It can be made over this, which is someone else's.
+    Drifted(Option<Node>),
+    /// A folder that is in use stands in its place, or its own folder is gone.
+    Stuck,
+}
+
 impl FilesStep {
+    /// `going` has what the step removes further down.
+    fn standing(
+        &self,
+        change: &Change,
+        going: &HashSet<&Path>,
+        view: &View,
+    ) -> Result<Standing, Problem> {
+        if change.holds(&change.to, &change.from, view)? {
+            return Ok(Standing::Over);
+        }
+        let present = change.present(view)?;
+        let is_as_expected = change.holds(&change.from, &change.to, view)?;
+        let stays = |path: &PathBuf| !going.contains(path.as_path()) && view.has_node(path);
+        let is_in_use = is_folder(&present)
+            && !is_folder(&change.to)
+            && view.paths_in(&change.path)?.iter().any(stays);
+        let is_a_file = present.iter().any(|node| node.file_state().is_some());
+        let is_grown_log = !is_as_expected && is_a_file && is_log(&change.path);
+        let is_lost = present.is_none() && change.to.iter().any(|to| to.shape == Shape::Unread);
+        Ok(
+            if self.is_undo && (is_grown_log || is_lost || is_in_use && change.to.is_none()) {
+                Standing::Over
+            } else if is_in_use || is_lost {
+                Standing::Stuck
+            } else if is_as_expected {
+                Standing::Expected
+            } else {
+                Standing::Drifted(present)
+            },
+        )
+    }
+
     pub(super) fn try_assess(&self, view: &View) -> Result<Assessment, Problem> {
         let mut needed = Vec::new();
         let mut drifted = Vec::new();
-        let mut going = HashSet::<&Path>::new();
+        let mut stuck = Vec::new();
+        let mut going = HashSet::new();
         // From the bottom up, since a folder goes only if all in it does.
         for change in self.changes.iter().rev() {
-            if change.holds(&change.to, &change.from, view)? {
-                continue;
-            }
-            let present = change.present(view)?;
-            let is_as_expected = change.holds(&change.from, &change.to, view)?;
-            let stays = |path: &Path| !going.contains(path) && view.has_node(path);
-            let is_in_use = is_folder(&present)
-                && !is_folder(&change.to)
-                && view.paths_in(&change.path)?.iter().any(|path| stays(path));
-            let is_a_file = present.iter().any(|node| node.file_state().is_some());
-            let is_grown_log = self.is_undo && !is_as_expected && is_a_file && is_log(&change.path);
-            let is_lost = present.is_none() && change.to.iter().any(|to| to.shape == Shape::Unread);
-            if self.is_undo && (is_grown_log || is_lost || is_in_use && change.to.is_none()) {
-                continue;
-            }
-            if is_in_use || is_lost {
-                return Ok(conflict(&change.path, "has changed"));
-            }
+            let from = match self.standing(change, &going, view)? {
+                Standing::Over => continue,
+                Standing::Stuck => {
+                    stuck.push(change.path.clone());
+                    continue;
+                }
+                Standing::Expected => change.from.clone(),
+                Standing::Drifted(present) => {
+                    drifted.push(Change {
+                        to: present.clone(),
+                        ..change.clone()
+                    });
+                    present
+                }
+            };
             going.extend(change.to.is_none().then_some(change.path.as_path()));
-            let mut change = change.clone();
-            if !is_as_expected {
-                drifted.push(Change {
-                    to: present.clone(),
-                    ..change.clone()
-                });
-                change.from = present;
-            }
-            needed.push(change);
+            needed.push(Change {
+                from,
+                ..change.clone()
+            });
         }
         needed.reverse();
         drifted.reverse();
-        if let Some(folder) = missing_folder(&needed, view) {
-            return Ok(conflict(folder, "is gone"));
-        }
+        stuck.extend(take_homeless(&mut needed, view));
         let step = self.with(needed);
+        let of_stuck = format!(
+            "there is no place for {} any more",
+            words::paths(stuck.iter().map(PathBuf::as_path))
+        );
+        // An undo does what it can, since it may be a timer's.
+        if !stuck.is_empty() && (!self.is_undo || step.is_empty()) {
+            return Ok(Assessment::Conflict(Problem::failed(
+                ErrorCode::Drift,
+                of_stuck,
+            )));
+        }
         if step.is_empty() {
-            return Ok(Assessment::InEffect(
-                "the files are already as they should be".into(),
-            ));
+            let already = "the files are already as they should be";
+            return Ok(Assessment::InEffect(already.into()));
         }
         if let Some(source) = &self.source {
-            view.content_store.open_pack(source, &step.new_contents())?;
-        }
-        if drifted.is_empty() {
-            return Ok(Assessment::Needed(Step::Files(step)));
+            view.content_store
+                .open_pack(source, &step.pack(|change| &change.to))?;
         }
         let paths = words::paths(drifted.iter().map(|change| change.path.as_path()));
         let verb = if drifted.len() > 1 { "have" } else { "has" };
-        let how = words::diff(&drifted, view.content_store);
-        Ok(Assessment::Drifted(
-            Step::Files(step),
-            format!("{paths} {verb} changed\n{how}"),
-        ))
+        let how = [
+            (!stuck.is_empty()).then_some(of_stuck),
+            (!drifted.is_empty()).then(|| {
+                format!(
+                    "{paths} {verb} changed\n{}",
+                    words::diff(&drifted, view.content_store)
+                )
+            }),
+        ];
+        let how = Vec::from_iter(how.into_iter().flatten()).join("; ");
+        Ok(if how.is_empty() {
+            Assessment::Needed(Step::Files(step))
+        } else {
+            Assessment::Drifted(Step::Files(step), how)
+        })
     }
 }
 
-/// A folder that something is to go in, and that is neither there nor to be made.
-fn missing_folder<'c>(changes: &'c [Change], view: &View) -> Option<&'c Path> {
-    let made = changes.iter().filter(|change| is_folder(&change.to));
-    let made: HashSet<_> = made.map(|change| change.path.as_path()).collect();
-    let coming = changes.iter().filter(|change| change.to.is_some());
-    let mut folders = coming.filter_map(|change| change.path.parent());
-    folders.find(|folder| !made.contains(folder) && !view.has_folder(folder))
-}
-
-fn conflict(path: &Path, how: &str) -> Assessment {
-    let message = format!("{} {how}", text::shown_path(path));
-    Assessment::Conflict(Problem::failed(ErrorCode::Drift, message).hint("run the command again"))
+/// Takes out what is to go in a folder that is neither there nor to be made, and gives its paths.
+fn take_homeless(changes: &mut Vec<Change>, view: &View) -> Vec<PathBuf> {
+    let mut made = HashSet::new();
+    let is_homeless = |change: &mut Change| {
+        let folder = change.path.parent().unwrap_or(&change.path);
+        let has_a_home = change.to.is_none() || made.contains(folder) || view.has_folder(folder);
+        made.extend((has_a_home && is_folder(&change.to)).then(|| change.path.clone()));
+        !has_a_home
+    };
+    changes
+        .extract_if(.., is_homeless)
+        .map(|change| change.path)
+        .collect()
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Assessment, Description, Kind, Step, not_verified};
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
-use crate::core::store::{Content, ContentStore, Pack};
+use crate::core::store::{Content, ContentStore, Pack, Packed};
 use crate::core::view::{Node, Resource, Shape, View};
 
 /// A step that takes a part of the file tree from one state to another.
@@ -50,14 +50,6 @@ pub fn is_log(path: &Path) -> bool {
     path.starts_with("/var/log") || path.extension().is_some_and(|end| end == "log")
 }
 
-fn pack_of<'n>(nodes: impl Iterator<Item = &'n Node>) -> Pack<'n> {
-    let files = nodes.filter_map(|node| match &node.shape {
-        Shape::File { content, size } => Some((content, *size)),
-        _ => None,
-    });
-    Pack(files.collect())
-}
-
 impl FilesStep {
     /// `changes` are sorted by path, and their new contents are at hand.
     pub fn new(changes: Vec<Change>, appends: Vec<Append>) -> Self {
@@ -85,12 +77,25 @@ impl FilesStep {
         step
     }
 
-    fn old_contents(&self) -> Pack<'_> {
-        pack_of(self.changes.iter().flat_map(|change| &change.from))
+    fn pack(&self, side: fn(&Change) -> &Option<Node>) -> Pack<'_> {
+        let files = self.changes.iter().filter_map(|change| match side(change) {
+            Some(Node {
+                shape: Shape::File { content, size },
+                attributes,
+                ..
+            }) => Some(Packed {
+                path: &change.path,
+                content,
+                size: *size,
+                attributes,
+            }),
+            _ => None,
+        });
+        Pack(files.collect())
     }
 
-    fn new_contents(&self) -> Pack<'_> {
-        pack_of(self.changes.iter().flat_map(|change| &change.to))
+    fn old_contents(&self) -> Pack<'_> {
+        self.pack(|change| &change.from)
     }
 }
 
@@ -100,8 +105,8 @@ impl Kind for FilesStep {
         paths.map(Resource::File).collect()
     }
 
-    fn describe(&self, _: &View) -> Description {
-        words::describe(self)
+    fn describe(&self, view: &View) -> Description {
+        words::describe(self, view.content_store)
     }
 
     fn inverse(&self) -> Vec<Step> {

@@ -75,7 +75,7 @@ fn gist(node: Option<&Node>) -> String {
     }
 }
 
-pub fn describe(step: &FilesStep) -> Description {
+pub fn describe(step: &FilesStep, content_store: &ContentStore) -> Description {
     let changes = step.changes.iter();
     let mut parts = Vec::new();
     for verb in ["change", "create", "remove"] {
@@ -99,8 +99,13 @@ pub fn describe(step: &FilesStep) -> Description {
     };
     let summary = parts.join("; ");
     let target = paths(changes.clone().map(|change| change.path.as_path()));
+    let archive = step
+        .source
+        .iter()
+        .map(|pack| text::shown_path(&content_store.path(pack)));
+    let archive = String::from_iter(archive.map(|path| format!(" (from the tar archive {path})")));
     Description {
-        command: format!("# by handrail itself: {summary}"),
+        command: format!("# by handrail itself: {summary}{archive}"),
         summary,
         target: if target.is_empty() { logs } else { target },
         before: digest(|change| &change.from),

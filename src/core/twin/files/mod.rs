@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Twin;
+use super::capture::RESOLVERS;
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::host::fs::root::{FileType, Found};
@@ -62,12 +63,9 @@ pub fn capture(
         if is_log(path) && !foreseen.contains(path) {
             appends.extend(logs::take_tail(path, pair, twin, view)?);
         }
-        let change = pair.change(path, foreseen.contains(path), twin, view)?;
-        let is_disguise = twin
-            .disguises
-            .get(path)
-            .is_some_and(|own| is_alike(own, &change.to));
-        changes.extend((!is_disguise && !is_noise(&change)).then_some(change));
+        let mut change = pair.change(path, foreseen.contains(path), twin, view)?;
+        unrehearsed.extend(twin.see_through(&mut change, view));
+        changes.extend((!is_noise(&change)).then_some(change));
     }
     links::relate(&mut changes, &pairs, view)?;
     changes.retain_mut(Change::trim);
@@ -93,6 +91,30 @@ fn is_alike(one: &Option<Node>, other: &Option<Node>) -> bool {
     match (one, other) {
         (Some(one), Some(other)) => other.is_like(one),
         _ => one.is_none() && other.is_none(),
+    }
+}
+
+impl Twin {
+    /// Keeps its disguises out of a change. Says what the command did, if that can't be.
+    fn see_through(&self, change: &mut Change, view: &View) -> Option<String> {
+        let shape = change.to.as_ref().map(|to| to.shape.clone());
+        let is_worn =
+            |disguise: &Option<Node>| disguise.as_ref().map(|it| &it.shape) == shape.as_ref();
+        let own = self.disguises.get(&change.path);
+        if own.is_some_and(is_worn) {
+            let attributes = change.to.take().map(|to| to.attributes);
+            change.to = change.from.clone().map(|from| Node {
+                attributes: attributes.unwrap_or(from.attributes.clone()),
+                ..from
+            });
+            return None;
+        }
+        let is_a_copy = shape.is_some() && self.disguises.values().any(is_worn);
+        let is_edited =
+            own.is_some() && view.resolve("read", RESOLVERS.as_ref()).as_ref() == Ok(&change.path);
+        let path = text::shown_path(&change.path);
+        (is_a_copy || is_edited)
+            .then(|| format!("makes {path} from a file that a twin has only a stand-in for"))
     }
 }
 
@@ -249,5 +271,10 @@ fn out_of_bounds(changes: &[Change], view: &View) -> Vec<String> {
     let own = own
         .take(1)
         .map(|named| format!("changes handrail's own records: {named}"));
-    held.chain(of_the_boot).chain(own).collect()
+    let program = view.own_program().unwrap_or_default();
+    let removal = changes
+        .iter()
+        .find(|change| change.path == program && change.to.is_none());
+    let removal = removal.map(|_| "removes handrail, which its undo needs".into());
+    held.chain(of_the_boot).chain(own).chain(removal).collect()
 }

@@ -166,11 +166,8 @@ pub fn unseen(visitor: &Visitor, trial: &Trial) -> Option<String> {
     }
     let [old, new] = [trial.before.layout().ok()?, trial.after.layout().ok()?];
     let rests_on_others = |link: &&String| {
-        let is_ethernet = old
-            .of(Part::Setting)
-            .any(|it| it.link == **link && it.value("address").is_some());
         let mut making = old.of(Part::Link).filter(|it| it.link == **link);
-        *link != "lo" && !is_ethernet
+        *link != "lo" && !old.is_ethernet(link)
             || making.any(|it| it.value("link").is_some() || it.value("type") == Some("bond"))
     };
     let link = visitor

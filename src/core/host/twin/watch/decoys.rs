@@ -8,8 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::OWN;
-use super::messages::{self, Namesake, Question};
+use crate::core::host::twin::OWN;
+use crate::core::host::twin::messages::{self, Namesake, Question};
 
 const MOST: usize = 1000;
 

@@ -3,58 +3,34 @@
 //! It is there to name things. The namespaces, and the rights that the command lacks, are what keep
 //! them from the host.
 
+mod arguments;
+pub mod calls;
+mod connections;
+mod decoys;
+
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::net::{IpAddr, SocketAddr};
-use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use indexmap::IndexSet;
 use nix::libc;
 use nix::unistd::{Pid, getpgid};
-use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
 
+use self::arguments::located;
+use self::calls::{Meaning, PathAt};
+pub use self::decoys::Decoys;
 use super::OWN;
-use super::calls::{self, Meaning, PathAt};
-use super::decoys::Decoys;
 use super::messages::{Order, Report, Touch};
-use crate::core::base::text::{self, is_among, printable, shown_path};
+use crate::core::base::text::{self, printable, shown_path};
 use crate::core::host::daemons::systemd;
 use crate::core::host::fs::mounts::bind;
-use crate::core::host::fs::root::path_of;
-use crate::core::host::net::{netlink, sockets};
-use crate::core::host::system::process::Process;
 use crate::core::host::system::seccomp::{Answer, Call};
 use crate::core::host::system::sysctl;
 use crate::core::model::sysctl::normal_key;
 
-/// The sockets that take logs, or look up names.
-const LOOKUPS: [&str; 9] = [
-    "/dev/log",
-    "/run/systemd/journal",
-    "/run/systemd/notify",
-    "/run/systemd/userdb",
-    "/run/systemd/resolve",
-    "/run/nscd",
-    "/run/nslcd",
-    "/run/samba/winbindd",
-    "/var/lib/sss/pipes/nss",
-];
-/// apt and dpkg call these over D-Bus, to tell daemons what those also find out by themselves.
-const COURTESIES: [&str; 2] = ["PackageKit.StateHasChanged", "DBus.ReloadConfig"];
-/// Programs that change what only a real card or a real connection has, with the options that do.
-const BEYOND_A_COPY: [(&str, &str); 3] = [
-    (
-        "ethtool",
-        "-s -A -C -G -K -L -N -U -X --change --pause --coalesce --set-ring --features --offload \
-         --set-channels",
-    ),
-    ("conntrack", "-D -F -U --delete --flush --update"),
-    ("ss", "-K --kill"),
-];
 const HOST_NAME: &str = "kernel.hostname";
-const DNS: u16 = 53;
 
 /// What has been seen of one command.
 pub struct Watch {
@@ -70,56 +46,6 @@ pub struct Watch {
     made: HashSet<PathBuf>,
     /// The host's processes that it has told to end.
     ended: HashSet<i32>,
-}
-
-impl Call {
-    fn bytes(&self, argument: usize, most: usize) -> Vec<u8> {
-        let mut bytes = vec![0; most];
-        let memory = File::open(format!("/proc/{}/mem", self.thread));
-        let length = memory.and_then(|it| it.read_at(&mut bytes, self.arguments[argument]));
-        bytes.truncate(length.unwrap_or(0));
-        bytes
-    }
-
-    fn path(&self, at: PathAt) -> PathBuf {
-        let (PathAt::Plain(index) | PathAt::InFolder(index)) = at;
-        up_to_nul(&self.bytes(index, libc::PATH_MAX as usize))
-    }
-
-    /// The path as this process can open it.
-    fn reaching(&self, path: &Path, at: PathAt) -> PathBuf {
-        let start = match at {
-            _ if path.is_absolute() => "root".into(),
-            PathAt::InFolder(index) if self.arguments[index - 1] as i32 != libc::AT_FDCWD => {
-                format!("fd/{}", self.arguments[index - 1] as i32)
-            }
-            _ => "cwd".into(),
-        };
-        let start = PathBuf::from(format!("/proc/{}/{start}", self.thread));
-        start.join(path.strip_prefix("/").unwrap_or(path))
-    }
-
-    fn caller(&self) -> Process {
-        Process::with_pid(self.thread).unwrap_or_default()
-    }
-}
-
-fn up_to_nul(bytes: &[u8]) -> PathBuf {
-    let bytes = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    text::to_path(&text::decode(bytes))
-}
-
-/// With its links followed, but for the last unless it `follows`. Also whether it is read-only.
-fn located(path: &Path, follows: bool) -> Option<(PathBuf, bool)> {
-    let open = |path: &Path| rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
-    let (found, name) = match follows.then(|| open(path)) {
-        Some(Ok(found)) => (found, None),
-        _ => (open(path.parent()?).ok()?, path.file_name()),
-    };
-    let mut real = fs::read_link(path_of(&found)).ok()?;
-    real.extend(name);
-    let flags = rustix::fs::fstatvfs(&found).ok()?.f_flag;
-    Some((real, flags.contains(StatVfsMountFlags::RDONLY)))
 }
 
 impl Watch {
@@ -223,6 +149,13 @@ impl Watch {
             }
             return Answer::GoOn;
         }
+        let process = path
+            .strip_prefix("/proc")
+            .ok()
+            .and_then(|rest| rest.iter().next()?.to_str()?.parse().ok());
+        if process.is_some_and(|pid| self.decoys.has(pid)) {
+            self.name_of_caller(call, &format!("writes to {}", shown_path(&path)));
+        }
         let is_old = |found: &fs::Metadata| {
             let since = self
                 .began
@@ -274,6 +207,9 @@ impl Watch {
             let Ok(value) = fs::read(path) else {
                 return self.name(format!("writes to {key}, which is an order to the kernel"));
             };
+            self.report
+                .first_values
+                .insert(key.clone(), text::decode(&value));
             let _ = fs::write(&copy, value).and_then(|()| bind(&copy, path));
         }
         if can_be_set {
@@ -321,77 +257,5 @@ impl Watch {
             }
         }
         Answer::Pretend
-    }
-
-    fn makes_a_socket(&mut self, call: &Call) -> Answer {
-        let [family, _, protocol] = [0, 1, 2].map(|index| call.arguments[index] as i32);
-        // As on a kernel without auditing. There is only one audit log.
-        if (family, protocol) == (libc::AF_NETLINK, libc::NETLINK_AUDIT) {
-            return Answer::Fail(libc::EPROTONOSUPPORT);
-        }
-        if family != libc::AF_UNIX {
-            self.report.has_used_sockets = true;
-            let caller = call.caller();
-            let known = BEYOND_A_COPY.iter().find(|(name, _)| *name == caller.name);
-            let changes = |options| caller.arguments.iter().any(|word| is_among(word, options));
-            if known.is_some_and(|(_, options)| changes(options)) {
-                self.name(format!("runs {}", printable(&caller.arguments.join(" "))));
-            }
-        }
-        Answer::GoOn
-    }
-
-    fn connects(&mut self, call: &Call) -> Answer {
-        let length = (call.arguments[2] as usize).min(size_of::<libc::sockaddr_storage>());
-        let address = call.bytes(1, length);
-        let Some((&family, rest)) = address.split_first_chunk() else {
-            return Answer::GoOn;
-        };
-        let place = match i32::from(u16::from_ne_bytes(family)) {
-            libc::AF_UNIX => return self.connects_locally(call, rest),
-            libc::AF_INET => rest.get(2..6),
-            libc::AF_INET6 => rest.get(6..22),
-            _ => None,
-        };
-        if let Some(ip) = place.and_then(netlink::address) {
-            let port = u16::from_be_bytes([rest[0], rest[1]]);
-            let server = SocketAddr::new(IpAddr::to_canonical(&ip), port);
-            self.report
-                .addresses
-                .insert(server, printable(&call.caller().name));
-            // A resolver would wait for each of its servers in turn.
-            if port == DNS && !self.has_uplink {
-                return Answer::Fail(libc::ENETUNREACH);
-            }
-        }
-        Answer::GoOn
-    }
-
-    fn connects_locally(&mut self, call: &Call, address: &[u8]) -> Answer {
-        if let [0, name @ ..] = address {
-            let name = format!("@{}", text::of_path(&up_to_nul(name)));
-            self.report
-                .abstract_sockets
-                .insert(name, printable(&call.caller().name));
-            return Answer::GoOn;
-        }
-        let reaching = call.reaching(&up_to_nul(address), PathAt::Plain(0));
-        let Some((path, _)) = located(&reaching, true) else {
-            return Answer::GoOn;
-        };
-        let name = text::of_path(path.file_name().unwrap_or_default().as_ref());
-        let is_a_socket = path
-            .metadata()
-            .is_ok_and(|found| found.file_type().is_socket());
-        if !is_a_socket || path.starts_with("/dev") || sockets::is_bound(&name) {
-            return Answer::GoOn;
-        }
-        let words = call.caller().arguments.join(" ");
-        if LOOKUPS.iter().any(|known| path.starts_with(known)) {
-            self.report.lookups.insert(text::of_path(&path));
-        } else if !COURTESIES.iter().any(|method| words.contains(method)) {
-            self.name_of_caller(call, &format!("talks to a daemon at {}", shown_path(&path)));
-        }
-        Answer::Fail(libc::ECONNREFUSED)
     }
 }

@@ -1,0 +1,120 @@
+//! One entry of a layout, and the commands that add and remove it.
+
+use serde::{Deserialize, Serialize};
+
+/// One thing that `ip` can add, remove or set.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub part: Part,
+    /// The link that it is, or belongs to. Empty for a route or a rule.
+    pub link: String,
+    pub words: String,
+    pub is_v6: bool,
+    /// The words for how long it has left. They don't count in a comparison.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) lifetime: String,
+}
+
+/// What an entry is, in the order in which entries are added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Its words make it. There are none for a link that `ip` can't make.
+    Link,
+    Master,
+    Setting,
+    /// Up or down.
+    State,
+    Address,
+    /// A route without a gateway.
+    DirectRoute,
+    Route,
+    Rule,
+}
+
+impl Part {
+    pub const ALL: [Self; 8] = [
+        Self::Link,
+        Self::Master,
+        Self::Setting,
+        Self::State,
+        Self::Address,
+        Self::DirectRoute,
+        Self::Route,
+        Self::Rule,
+    ];
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Entry {}
+
+impl std::hash::Hash for Entry {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl Entry {
+    pub(super) fn new(part: Part, link: &str, words: impl Into<String>) -> Self {
+        Self {
+            part,
+            link: link.into(),
+            words: words.into(),
+            is_v6: false,
+            lifetime: String::new(),
+        }
+    }
+
+    fn identity(&self) -> (Part, &str, &str, bool) {
+        (self.part, &self.link, &self.words, self.is_v6)
+    }
+
+    /// For what always has one value: which of a link's settings it is.
+    pub fn setting(&self) -> Option<(Part, &str, &str)> {
+        let name = match self.part {
+            Part::Master | Part::State => "",
+            Part::Setting if self.words.starts_with("alias ") => "alias",
+            Part::Setting => self.words.rsplit_once(' ')?.0,
+            _ => return None,
+        };
+        Some((self.part, &self.link, name))
+    }
+
+    /// The word that follows `name`.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.words
+            .split(' ')
+            .skip_while(|word| *word != name)
+            .nth(1)
+    }
+
+    /// A line for `ip -batch`.
+    pub fn adding(&self) -> String {
+        let Self { link, words, .. } = self;
+        let lifetime = &self.lifetime;
+        match self.part {
+            Part::Link => format!("link add name {link} {words}"),
+            Part::Master | Part::Setting | Part::State => format!("link set dev {link} {words}"),
+            Part::Address => format!("address add {words}{lifetime} dev {link}"),
+            Part::DirectRoute | Part::Route => format!("route append {words}{lifetime}"),
+            Part::Rule => format!("rule add {words}"),
+        }
+    }
+
+    /// `None` for a setting, which its next value replaces.
+    pub fn removing(&self) -> Option<String> {
+        let Self { link, words, .. } = self;
+        Some(match self.part {
+            Part::Link => format!("link delete dev {link}"),
+            Part::Master | Part::Setting | Part::State => return None,
+            Part::Address => format!("address delete {words} dev {link}"),
+            Part::DirectRoute | Part::Route => format!("route delete {words}"),
+            Part::Rule => format!("rule delete {words}"),
+        })
+    }
+}
