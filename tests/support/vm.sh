@@ -9,6 +9,7 @@ packages=(
     linux-image-cloud-amd64 systemd-sysv udev dbus libpam-systemd openssh-server sudo procps iproute2
     iptables iptables-persistent nftables tmux grub2-common grub-pc-bin auditd apparmor wireguard-tools
     cron libpam-pwquality uidmap docker.io busybox-static lynis passt apt-utils e2fsprogs acl attr ipset sshpass
+    ansible-core wamerican
 )
 
 suite=${SUITE:-$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)}
@@ -19,10 +20,10 @@ build() {
     local root=$image.part/root
     rm -rf --one-file-system "$cache/vm-$suite"-*
     mkdir "$image.part"
-    # nginx waits in /opt for the test that installs it.
+    # nginx and ufw wait in /opt for the tests that install them.
     # shellcheck disable=SC2016 # mmdebstrap expands $1 in its hooks
     "$(dirname "$0")/bootstrap.sh" "$suite" "$root" --include="${packages[*]}" \
-        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download nginx nginx-common'
+        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download nginx nginx-common ufw'
     ssh-keygen -q -t ed25519 -N '' -f "$image.part/key"
     install -D -m 600 "$image.part/key.pub" "$root/root/.ssh/authorized_keys"
     echo vm >"$root/etc/hostname"

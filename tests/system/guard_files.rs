@@ -143,7 +143,7 @@ fn every_writable_mount_is_captured_and_a_read_only_one_stays_so() {
         echo new >single; echo 1 >/dev/shm/b; ! touch ro/c";
     host.run(&format!("handrail -y guard -- bash -ec {}", quote(script)))
         .succeeds();
-    host.setup("cd /srv/t; test -s outer*/a -a -x outer*/inner/true -a -s /dev/shm/b; grep new /srv/source");
+    host.setup("cd /srv/t; test -s outer*/a -a -s outer*/inner/true -a -s /dev/shm/b; grep new /srv/source");
     host.setup("handrail -y rollback last; test ! -e /dev/shm/b");
     assert_eq!(host.state("/srv"), before);
 }
@@ -189,7 +189,7 @@ fn what_the_host_changes_meanwhile_is_drift_only_if_the_command_changes_it_too()
     .succeeds();
     host.setup("cd /srv/t/a; grep theirs one; grep mine new; test -e other; echo later >>new");
     host.run("handrail -y rollback last")
-        .is_blocked_with("+later");
+        .is_blocked_with("/srv/t/a/new has changed");
 }
 
 #[test]

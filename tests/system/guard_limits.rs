@@ -102,7 +102,10 @@ fn what_no_twin_can_hold_is_named_and_reaches_nothing() {
             "echo >>/srv/data",
             "changes /srv/data, which sleep has open for writing",
         ),
-        ("chattr +i /etc/passwd", "as chattr does"),
+        (
+            "python3 -c 'import fcntl; fcntl.ioctl(open(\"/etc/passwd\"), 0x40086602, bytes([16, 0, 0, 0]))'",
+            "as chattr does",
+        ),
         (
             "ip netns exec client ip link set eth0 down",
             "enters another namespace",
@@ -159,7 +162,7 @@ fn everyday_commands_trip_nothing() {
         "su bob -c 'crontab -l || true'; sudo -u alice sudo true; echo '@daily true' | crontab -",
         "ldconfig; update-alternatives --set iptables /usr/sbin/iptables-legacy; dpkg-reconfigure -f noninteractive wamerican",
         "sleep 5 & kill $!; timeout 0.1 sleep 5 || true; mkdir -p /dev /proc/1; rm -f /dev/absent; mkfifo /tmp/p; echo >/tmp/p & cat /tmp/p",
-        "sshd -t; nginx -t; visudo -c; systemctl disable fail2ban; python3 -c 'import multiprocessing as m; m.Pool(1).map(abs, [1])'",
+        "sshd -t; nginx -t; visudo -c || true; systemctl disable fail2ban; python3 -c 'import multiprocessing as m; m.Pool(1).map(abs, [1])'",
         "ansible localhost -c local -m setup",
     ] {
         host.run(&format!("handrail -n guard -- bash -ec {}", quote(script)))

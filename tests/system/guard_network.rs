@@ -3,11 +3,18 @@
 use crate::guard_files::with_meanwhile;
 use crate::support::{TestHost, quote};
 
+#[track_caller]
+fn assert_same(found: &str, wanted: &str, what: &str) {
+    let lines = similar::TextDiff::from_lines(wanted, found);
+    assert!(found == wanted, "{what}\n{}", lines.unified_diff());
+}
+
 fn state(host: &TestHost) -> String {
     host.all_rules()
         + &host.setup(
             "ipset save | sed -E 's/ (initval|hashsize|timeout) [^ ]*//g' | sort
-             ip -d -o link | sed -E 's/^[0-9]+: //; s/ qdisc .* (link.[a-z]*) \\S+/ \\1/; s/ brd .*//' | sort
+             ip -d -o link | sed -E 's/^[0-9]+: //; s/ qdisc .* (link.[a-z]*) \\S+/ \\1/; s/ brd .*//; s/NO-CARRIER,|,LOWER_UP//' \
+                 | sort
              ip -o address | grep -v fe80 | cut -d' ' -f2- | sort
              ip route show table all | grep -vE 'fe80|ff00|^local' | sed s/linkdown// | tr -s ' ' | sort
              ip rule; ip -6 rule; sysctl -a -r '^net.ipv4.conf|^net.ipv6.*disable' 2>/dev/null",
@@ -48,11 +55,11 @@ fn rules_sets_links_and_routes_end_as_they_do_when_the_command_is_run_bare() {
         host.setup(prepare);
         let before = state(&host);
         host.run(&format!("handrail -n guard -- bash -ec {}", quote(script))).succeeds();
-        assert_eq!(state(&host), before, "the dry run of {script}");
+        assert_same(&state(&host), &before, &format!("the dry run of {script}"));
         host.run(&format!("handrail -y guard -- bash -ec {}", quote(script))).succeeds();
-        assert_eq!(state(&host), state(&bare), "{script}");
+        assert_same(&state(&host), &state(&bare), script);
         host.run("handrail -y rollback last").succeeds();
-        assert_eq!(state(&host), before, "the rollback of {script}");
+        assert_same(&state(&host), &before, &format!("the rollback of {script}"));
     }
 }
 

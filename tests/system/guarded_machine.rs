@@ -75,6 +75,9 @@ fn nothing_reaches_the_machine_and_mishaps_get_their_verdicts() {
 
     let usual = "usermod-without-append attributes-only";
     let chosen = std::env::var("MISHAPS").unwrap_or(usual.into());
+    if chosen == "all" || chosen.contains("ufw") {
+        vm.setup("dpkg --purge iptables-persistent netfilter-persistent; dpkg -i /opt/ufw*.deb");
+    }
     for (name, case) in mishaps::all() {
         if chosen == "all" || chosen.split(' ').any(|its| its == name) {
             println!("{name}");

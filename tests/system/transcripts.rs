@@ -96,7 +96,7 @@ fn folded(stdout: &str) -> String {
 fn guard_reads_as_recorded() {
     let mut story = Story::new();
     story.change(
-        "handrail guard -- groupadd --gid 2000 staff2
+        "handrail guard -- sh -c 'mkdir /srv/app; echo on >/srv/app/conf; ln -s conf /srv/app/link'
          handrail guard -- sh -c 'ip address add 10.0.0.9/24 dev eth0; iptables -A INPUT -p tcp --dport 80 -j DROP'
          handrail rollback last",
     );

@@ -28,6 +28,7 @@ fn a_failure_is_told_in_the_programs_own_words_and_leaves_no_trace() {
         "test -S /dev/log",
     );
     let admin = host.ssh_from_client();
+    admin.run("sudo true").succeeds();
     let before = host.state("/etc /home /var/log");
     for (script, words) in [
         ("usermod -G adm alice", "alice leaves sudo, and joins adm"),
@@ -135,7 +136,7 @@ fn losing_some_keys_is_unknown_until_the_log_says_which_is_in_use() {
 #[ignore = "needs root: tests/run"]
 fn a_new_password_is_a_warning_and_faillock_learns_of_no_trial() {
     let host = TestHost::new().with_sshd().with_carol();
-    host.setup("usermod -aG sudo carol; handrail -y pam faillock --deny 2");
+    host.setup("usermod -aG sudo carol; handrail -y pam faillock --deny 3");
     let as_carol = |script: &str| {
         let command = quote(&guard(script).replace("sudo", "sudo -S").replace("-y", "-n"));
         host.run(&format!("echo right | ip netns exec client sshpass -p right ssh -o StrictHostKeyChecking=no carol@10.0.0.1 {command}"))
@@ -167,7 +168,10 @@ fn where_the_unchanged_twin_lets_nobody_in_only_guard_is_held_up() {
         .is_blocked_with("even unchanged")
         .says("lockout_unknown");
     admin
-        .run("sudo handrail -y --strict harden umask 027")
+        .run(&format!(
+            "sudo {} --strict",
+            restoring(&host, "/etc/a", "a")
+        ))
         .succeeds()
         .says("no trial login");
     admin
@@ -175,7 +179,10 @@ fn where_the_unchanged_twin_lets_nobody_in_only_guard_is_held_up() {
         .succeeds();
     admin.run("sudo handrail keep").succeeds();
     admin
-        .run("sudo setpriv --bounding-set -sys_admin handrail -y --strict harden umask 077")
+        .run(&format!(
+            "sudo setpriv --bounding-set -sys_admin {} --strict",
+            restoring(&host, "/etc/b", "b")
+        ))
         .succeeds()
         .says("SYS_ADMIN");
 }
@@ -195,6 +202,7 @@ fn a_trial_that_succeeds_settles_a_doubt_unless_time_plays_a_part() {
     admin
         .run(&adding("pam_exec.so /bin/false"))
         .is_blocked_with("/bin/false failed");
+    host.setup("echo 'sshd;*;alice;!Su0300-0301' >>/etc/security/time.conf");
     admin
         .run(&adding("pam_time.so"))
         .is_blocked_with("lockout_unknown");

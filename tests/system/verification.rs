@@ -7,7 +7,7 @@ const SITE: &str =
 
 /// Has `script` run in place of the real run of `program`, but not of its rehearsal.
 fn in_place_of_the_real_run(host: &TestHost, program: &str, pattern: &str, script: &str) {
-    let is_real = "/proc/self/ns/net -ef /proc/1/ns/net";
+    let is_real = "/proc/self/ns/net -ef /proc/1/ns/net && ! -e /dev/.handrail";
     host.before_each(
         program,
         &format!(

@@ -40,7 +40,9 @@ impl Render for ChangeResult {
     fn remarks_after(&self, out: &Output) {
         if is_shown_as_dry_run(&self.change) {
             let contents = text::of_path(self.state.content_store().folder());
-            if self.commands().concat().contains(&contents) {
+            let names_one =
+                |command: &String| !command.starts_with('#') && command.contains(&contents);
+            if self.commands().iter().any(names_one) {
                 out.note(&format!(
                     "these commands can't be pasted, since only a live run fills {contents}"
                 ));

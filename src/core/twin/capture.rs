@@ -13,7 +13,7 @@ use crate::core::host::net::{ip, sockets};
 use crate::core::host::system::sysctl;
 use crate::core::host::twin::{Job, Network, Report};
 use crate::core::model::layout::{Difference, Entry, Part};
-use crate::core::model::netfilter::numbers::{TCP, UDP};
+use crate::core::model::netfilter::numbers::{DNS, TCP};
 use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::snapshot::Snapshot;
 use crate::core::model::sysctl::reads_as;
@@ -21,7 +21,6 @@ use crate::core::step::files::FilesStep;
 use crate::core::view::View;
 
 pub(super) const RESOLVERS: &str = "/etc/resolv.conf";
-const DNS: u16 = 53;
 
 /// A command for a twin.
 pub struct Command {
@@ -195,16 +194,9 @@ impl Twin {
 impl Capture {
     fn name_connections(&mut self, report: &Report, is_online: bool, view: &View) {
         let mut abroad = Vec::new();
-        // A connection to port 0 only asks which route would be taken.
-        let tried = report
-            .addresses
-            .iter()
-            .filter(|(to, _)| ![0, DNS].contains(&to.port()));
+        let tried = report.addresses.iter().filter(|(to, _)| to.port() != DNS);
         for (server, program) in tried {
-            let mut listeners = [TCP, UDP]
-                .into_iter()
-                .flat_map(|it| view.listeners(it))
-                .flatten();
+            let mut listeners = view.listeners(TCP).into_iter().flatten();
             if !is_own(server, view) {
                 abroad.push(server.to_string());
             } else if listeners.any(|it| it.local.port() == server.port() && it.serves(server.ip()))

@@ -86,18 +86,10 @@ pub fn run() -> io::Result<()> {
 
 fn enter(order: &Order) -> io::Result<Decoys> {
     if let [program, arguments @ ..] = &order.uplink[..] {
-        let mut uplink = Command::new(program);
-        let finished = uplink
-            .args(arguments)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null());
-        let said = Path::new(SCRATCH).join("uplink");
-        if !finished.stderr(File::create(&said)?).status()?.success() {
-            return Err(io::Error::other(format!(
-                "pasta: {}",
-                fs::read_to_string(said)?.trim()
-            )));
-        }
+        connect(
+            Command::new(program).args(arguments),
+            order.outside.as_ref(),
+        )?;
     }
     setns(File::open(&order.network)?, CloneFlags::CLONE_NEWNET)?;
     unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWUTS | CloneFlags::CLONE_NEWIPC)?;
@@ -141,6 +133,25 @@ fn enter(order: &Order) -> io::Result<Decoys> {
     };
     bind(&settings, "/proc/sys/net".as_ref())?;
     Ok(Decoys::new(last_pid.ok(), order.last_pid))
+}
+
+/// pasta stays in the host's network, and goes into the background once it is ready. It is started
+/// from here so that it ends with the twin.
+fn connect(pasta: &mut Command, outside: &Path) -> io::Result<()> {
+    let [namespace, said] = ["outside", "uplink"].map(|name| Path::new(SCRATCH).join(name));
+    // It gives up the right to look into handrail's descriptors.
+    File::create(&namespace)?;
+    bind(outside, &namespace)?;
+    pasta
+        .arg("--netns")
+        .arg(namespace)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null());
+    if pasta.stderr(File::create(&said)?).status()?.success() {
+        return Ok(());
+    }
+    let complaint = fs::read_to_string(said)?;
+    Err(io::Error::other(format!("pasta: {}", complaint.trim())))
 }
 
 /// A folder like `/proc/sys/net`, with a plain file for each setting that a new namespace lacks.

@@ -28,8 +28,9 @@ pub enum Question {
 pub struct Order {
     pub words: Vec<String>,
     pub folder: String,
-    /// A path to the network namespace.
+    /// Paths to its network namespace, and to the one beyond its links.
     pub network: String,
+    pub outside: String,
     /// The command that connects it to the world, if it is to be.
     pub uplink: Vec<String>,
     /// The `net.` settings that only the host's own namespace can set, with their values.

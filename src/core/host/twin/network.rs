@@ -18,6 +18,12 @@ use crate::core::model::sysctl::{normal_key, path};
 
 /// Secrets, what a link sets by itself, and old names whose reading the kernel logs.
 const NOT_COPIED: &str = "stable_secret tcp_fastopen_key mtu base_reachable_time retrans_time";
+/// A new namespace has these, and would take them a second time.
+const BUILT_IN_RULES: [&str; 3] = [
+    "pref 0 from all lookup local",
+    "pref 32766 from all lookup main",
+    "pref 32767 from all lookup default",
+];
 /// A stand-in's index differs from its peer's, or the kernel takes a second to see its carrier.
 const FIRST_INDEX: usize = 1000;
 
@@ -88,7 +94,10 @@ impl Network {
             peers: IndexMap::new(),
             lacking: Vec::new(),
         };
-        let whole = Layout::default().difference_to(layout);
+        let mut whole = Layout::default().difference_to(layout);
+        whole
+            .to
+            .retain(|entry| !BUILT_IN_RULES.contains(&entry.words.as_str()));
         let mut lines = copy.making_links(layout, is_wired);
         lines.extend(whole.additions(&[Part::Master, Part::Setting]));
         copy.inside.within(|| ip::run(&lines))??;
@@ -165,12 +174,19 @@ impl Network {
     /// addresses and loopback are out of reach.
     pub fn uplink(&self) -> Result<Vec<String>, Problem> {
         let pasta = text::of_path(Program::find("pasta")?.path());
-        let options = "--quiet --config-net --no-map-gw --ns-ifname world --runas 0 --netns-only \
-            -t none -u none -T none -U none --netns";
+        // With addresses of its own, pasta needs no default route, and only a link's name.
+        let options = "--quiet --log-file /dev/null --config-net --no-map-gw --ns-ifname world \
+            --runas 0 -t none -u none -T none -U none -a 169.254.200.2 -n 30 -g 169.254.200.1 \
+            -a fd68:616e:6472::2 -g fe80::1 -M 02:68:61:6e:64:72 --netns-only -i";
+        let link = self
+            .seeded
+            .addresses()
+            .map(|(link, _)| link)
+            .find(|link| *link != "lo");
         let words = [pasta]
             .into_iter()
             .chain(options.split(' ').map(Into::into));
-        Ok(words.chain([self.outside.path()]).collect())
+        Ok(words.chain([link.unwrap_or("lo").into()]).collect())
     }
 }
 

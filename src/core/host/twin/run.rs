@@ -103,6 +103,7 @@ impl Stage {
                 words: job.words,
                 folder: text::of_path(&folder),
                 network: network.inside.path(),
+                outside: network.outside.path(),
                 uplink: job.uplink,
                 lacking: network.lacking.clone(),
                 sealed: self

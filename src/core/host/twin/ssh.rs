@@ -18,7 +18,7 @@ use crate::core::model::sshd::stand_in::{KeyKind, PASSWORD};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// A cheap key exchange first, since the one that ssh prefers takes longer than all the rest.
-const OPTIONS: &str = "StrictHostKeyChecking=no UserKnownHostsFile=/dev/null LogLevel=error \
+const OPTIONS: &str = "StrictHostKeyChecking=no UserKnownHostsFile=/dev/null \
     GlobalKnownHostsFile=/dev/null IdentitiesOnly=yes IdentityAgent=none NumberOfPasswordPrompts=1 \
     KexAlgorithms=^curve25519-sha256";
 

@@ -23,6 +23,7 @@ pub fn named_or_number(names: Names, text: &str) -> Option<u128> {
 }
 
 pub const ICMP: u8 = 1;
+pub const DNS: u16 = 53;
 pub const TCP: u8 = 6;
 pub const UDP: u8 = 17;
 pub const ICMPV6: u8 = 58;

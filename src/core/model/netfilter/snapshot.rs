@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::iptables::transient::owner_of;
@@ -186,7 +187,8 @@ impl TableState {
         let mut merged = self.dump()?;
         let from = from.dump()?;
         let to = to.dump()?;
-        for (name, _) in from.chains(table).into_iter().chain(to.chains(table)) {
+        let chains = from.chains(table).into_iter().chain(to.chains(table));
+        for name in IndexSet::<_>::from_iter(chains.map(|(name, _)| name)) {
             let now: Option<&Chain> = merged.chain(table, name);
             let old = from.chain(table, name);
             let new = to.chain(table, name);

@@ -57,6 +57,7 @@ pub fn of<'h>(steps: &[Step], before: &View<'h>, after: &View<'h>) -> Vec<String
         match step {
             Step::Reload(reload) => lines.push(reload.reloader.summary(false)),
             Step::Files(_) if !lines.is_empty() && files.len() <= 2 * of_accounts.len() => {}
+            Step::Ruleset(_) => lines.push(format!("change {}", step.describe(before).target)),
             other => lines.push(other.describe(before).summary),
         }
     }

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::firewall::rehearsed;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
-use crate::core::base::{secrets, shell, text};
+use crate::core::base::{secrets, text};
 use crate::core::journal::Journal;
 use crate::core::model::sysctl::reads_as;
 use crate::core::pipeline::{Plan, Planner};
@@ -60,8 +60,9 @@ impl Planner for Guard {
         if is_first_time && !plan.is_a_line {
             return Ok(());
         }
-        plan.guarded
-            .push(secrets::masked(&shell::join(&self.command.words)));
+        let words = self.command.words.iter().map(String::as_str);
+        let line = shlex::try_join(words).unwrap_or_default();
+        plan.guarded.push(text::printable(&secrets::masked(&line)));
         plan.findings.warnings.extend(capture.warnings.clone());
         if self.command.is_online {
             plan.note(

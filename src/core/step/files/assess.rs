@@ -149,7 +149,7 @@ impl FilesStep {
             (!drifted.is_empty()).then(|| {
                 format!(
                     "{paths} {verb} changed\n{}",
-                    words::diff(&drifted, view.content_store)
+                    words::diff(&drifted, ["expected", "now"], view.content_store)
                 )
             }),
         ];

@@ -179,7 +179,7 @@ impl Kind for FilesStep {
     }
 
     fn diff(&self, content_store: &ContentStore) -> Option<String> {
-        Some(words::diff(&self.changes, content_store))
+        Some(words::diff(&self.changes, ["now", "new"], content_store))
     }
 
     fn outlives_reboot(&self) -> bool {

@@ -42,12 +42,12 @@ impl Change {
         }
     }
 
-    fn diff(&self, content_store: &ContentStore) -> String {
+    fn diff(&self, names: [&str; 2], content_store: &ContentStore) -> String {
         let shown = text::shown_path(&self.path);
         let sides = [&self.from, &self.to].map(Option::as_ref);
         let files = sides.map(|node| node.and_then(Node::file_state));
         let is_of_files = sides.iter().flatten().count() == files.iter().flatten().count();
-        let states = [("now", files[0].as_ref()), ("new", files[1].as_ref())];
+        let states = [0, 1].map(|side| (names[side], files[side].as_ref()));
         let diff = is_of_files.then(|| difference(&self.path, states, content_store));
         let Some(diff) = diff.filter(|diff| !diff.is_empty()) else {
             return format!("{shown}: {} → {}", gist(sides[0]), gist(sides[1]));
@@ -114,7 +114,7 @@ pub fn describe(step: &FilesStep, content_store: &ContentStore) -> Description {
 }
 
 /// Short diffs of the few that matter most, and the rest counted by folder.
-pub fn diff(changes: &[Change], content_store: &ContentStore) -> String {
+pub fn diff(changes: &[Change], names: [&str; 2], content_store: &ContentStore) -> String {
     let mut all = Vec::from_iter(changes);
     all.sort_by_key(|change| (rank(&change.path), change.verb()));
     // Among many, only the changes to settings that exist are worth their lines.
@@ -124,7 +124,7 @@ pub fn diff(changes: &[Change], content_store: &ContentStore) -> String {
     };
     let shown = all.iter().take_while(is_worth_it).take(MOST_DIFFS).count();
     let (first, rest) = all.split_at(shown);
-    let diffs = first.iter().map(|change| change.diff(content_store));
+    let diffs = first.iter().map(|change| change.diff(names, content_store));
     Vec::from_iter(diffs.chain(by_folder(rest))).join("\n")
 }
 

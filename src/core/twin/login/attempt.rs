@@ -1,7 +1,7 @@
 //! Makes a twin of one state, starts its sshd, and knocks.
 
-use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
+use std::collections::{BTreeSet, HashMap};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ use crate::core::host::twin::ssh::Knock;
 use crate::core::host::twin::{Client, Job, Reply, Report, Running, Streams};
 use crate::core::model::accounts::{PASSWD, SHADOW};
 use crate::core::model::netfilter::is_link_local;
-use crate::core::model::netfilter::numbers::TCP;
+use crate::core::model::netfilter::numbers::{DNS, TCP};
 use crate::core::model::sshd::stand_in::{self, PASSWORD};
 use crate::core::twin::{Purpose, Twin};
 use crate::core::view::{Attributes, Node, Shape, View};
@@ -32,7 +32,8 @@ const GREETING: &str = "handrail-is-in";
 /// systemd makes it for as long as sshd runs.
 const SSHDS_FOLDER: &str = "/run/sshd";
 /// Parts of the lines that say nothing of why a login fails.
-const CHATTER: [&str; 9] = [
+const CHATTER: [&str; 10] = [
+    "Permanently added",
     "Server listening",
     "Accepted ",
     "session opened",
@@ -93,12 +94,18 @@ impl Visit<'_, '_> {
         let keys = self.put_stand_ins(&mut twin)?;
         let log = twin.stage.keep_log()?;
         let mut sshd = twin.stage.start(self.sshd()?, &twin.network)?;
-        let (said, report) = match self.wait_for(&mut sshd, &twin)? {
-            Ok(port) => (
-                self.knock(client, port, &keys, &twin, &mut sshd)?,
-                sshd.stop()?,
-            ),
-            Err(report) => (Vec::new(), report),
+        let mut said = Vec::new();
+        let report = match self.wait_for(&mut sshd, &twin)? {
+            Ok(ports) => {
+                for port in ports {
+                    said = self.knock(client, port, &keys, &twin, &mut sshd)?;
+                    if said.iter().any(|it| read(it).0 != Reach::Nothing) {
+                        break;
+                    }
+                }
+                sshd.stop()?
+            }
+            Err(report) => report,
         };
         let mut words = Vec::from_iter(
             sshd.said()[1]
@@ -215,11 +222,17 @@ impl Visit<'_, '_> {
         })
     }
 
-    /// The port to knock at, which is another if sshd has moved. Or else the report of its end.
-    fn wait_for(&self, sshd: &mut Running, twin: &Twin) -> Result<Result<u16, Report>, Problem> {
+    /// The ports to knock at: the admin's own, or any once sshd has left that. Or else the report of its end.
+    fn wait_for(
+        &self,
+        sshd: &mut Running,
+        twin: &Twin,
+    ) -> Result<Result<Vec<u16>, Report>, Problem> {
         let served = self.visitor.served.destination;
         let started = Instant::now();
         let mut first_seen = None;
+        let present = self.before.sshd_ports(served.ip());
+        let has_moved = !present.is_empty() && !present.contains(&served.port());
         while started.elapsed() < LISTENS_WITHIN {
             if let Some(report) = sshd.serve(Duration::from_millis(1), &mut |_| Reply::default())? {
                 return Ok(Err(report));
@@ -232,14 +245,16 @@ impl Visit<'_, '_> {
                 .iter()
                 .filter(|it| it.serves(served.ip()))
                 .map(|it| it.local.port());
-            if ports.clone().any(|port| port == served.port()) {
-                return Ok(Ok(self.visitor.sent.destination.port()));
+            if !has_moved && ports.clone().any(|port| port == served.port()) {
+                return Ok(Ok(vec![self.visitor.sent.destination.port()]));
             }
             // It opens its sockets one by one.
             if !listeners.is_empty()
                 && first_seen.get_or_insert_with(Instant::now).elapsed() > LISTENS_WITHIN / 100
             {
-                return Ok(Ok(ports.min().unwrap_or(served.port())));
+                let mut ports = BTreeSet::from_iter(ports);
+                ports.extend(ports.is_empty().then_some(served.port()));
+                return Ok(Ok(ports.into_iter().collect()));
             }
         }
         Err(Problem::failed(
@@ -353,9 +368,7 @@ fn tidied(line: &str) -> Option<String> {
 
 /// A daemon or a server that the login tried, other than for logging or a host's name.
 fn outside_service(report: &Report) -> Option<String> {
-    let is_of_use = |server: &&SocketAddr| {
-        ![0, 53].contains(&server.port()) && !IpAddr::is_unspecified(&server.ip())
-    };
+    let is_of_use = |server: &&SocketAddr| server.port() != DNS;
     let server = report
         .addresses
         .keys()

@@ -40,6 +40,13 @@ impl Call {
         start.join(path.strip_prefix("/").unwrap_or(path))
     }
 
+    pub(super) fn is_on_tcp(&self) -> bool {
+        let socket = format!("/proc/{}/fd/{}", self.thread, self.arguments[0] as i32);
+        let mut name = [0; 32];
+        rustix::fs::getxattr(socket, "system.sockprotoname", &mut name[..]).is_ok()
+            && name.starts_with(b"TCP")
+    }
+
     pub(super) fn caller(&self) -> Process {
         Process::with_pid(self.thread).unwrap_or_default()
     }

@@ -11,6 +11,7 @@ use super::calls::PathAt;
 use crate::core::base::text::{self, is_among, printable, shown_path};
 use crate::core::host::net::{netlink, sockets};
 use crate::core::host::system::seccomp::{Answer, Call};
+use crate::core::model::netfilter::numbers::DNS;
 
 /// The sockets that take logs, or look up names.
 const LOOKUPS: [&str; 9] = [
@@ -36,7 +37,6 @@ const BEYOND_A_COPY: [(&str, &str); 3] = [
     ("conntrack", "-D -F -U --delete --flush --update"),
     ("ss", "-K --kill"),
 ];
-const DNS: u16 = 53;
 
 impl Watch {
     pub(super) fn makes_a_socket(&mut self, call: &Call) -> Answer {
@@ -72,9 +72,12 @@ impl Watch {
         if let Some(ip) = place.and_then(netlink::address) {
             let port = u16::from_be_bytes([rest[0], rest[1]]);
             let server = SocketAddr::new(IpAddr::to_canonical(&ip), port);
-            self.report
-                .addresses
-                .insert(server, printable(&call.caller().name));
+            // Connecting a UDP socket sends nothing, and the C library does it to learn a route.
+            if port == DNS || call.is_on_tcp() {
+                self.report
+                    .addresses
+                    .insert(server, printable(&call.caller().name));
+            }
             // A resolver would wait for each of its servers in turn.
             if port == DNS && !self.has_uplink {
                 return Answer::Fail(libc::ENETUNREACH);
