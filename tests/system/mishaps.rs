@@ -35,7 +35,7 @@ const STATE: &str = r"{
     { iptables-save; ip6tables-save; } | grep -E '^(-A|:.* (DROP|-))' | sed 's/ \[.*//'
     nft -s list ruleset | grep -vE '^\s*(table|chain|\}|$)|policy accept'
     ip -br link; ip -o link | grep -oE 'mtu [0-9]+|master \S+'; ip -br addr | sed 's/fe80.*//'
-    ip route show table all | grep -vE 'fe80|multicast' | sort
+    ip route show table all | grep -vE 'fe80|multicast|expires' | sort
     sysctl -a -r '^net\.ipv[46]\.' | grep -vE 'stable_secret|fastopen_key'
 } 2>/dev/null";
 
@@ -94,6 +94,7 @@ impl Mishap {
 
     /// `run` runs a script as root on a host that has had its [`Self::preparation`].
     pub fn check(&self, run: impl Fn(&str) -> Ran) {
+        run(&self.as_admin("true")).succeeds();
         run(&format!(
             "echo {} >/srv/command; {STATE} >/srv/before",
             quote(&self.command)

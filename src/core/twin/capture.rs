@@ -89,7 +89,7 @@ impl Command {
         };
         capture
             .unrehearsed
-            .append(&mut capture.services.unrehearsed);
+            .extend(capture.services.unrehearsed.clone());
         capture.name_connections(&report, self.is_online, view);
         if capture.failure.is_some() {
             return Ok(capture);

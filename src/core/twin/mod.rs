@@ -74,7 +74,7 @@ impl Twin {
             sysctls,
             disguises: BTreeMap::new(),
         };
-        twin.put(&view.foreseen_nodes(), view)?;
+        twin.put(view.foreseen_nodes(), view)?;
         let seats = view.paths_in(LOGINDS_SIGN.as_ref())?;
         let sign = view
             .has_folder(LOGINDS_SIGN.as_ref())
@@ -90,7 +90,11 @@ impl Twin {
     }
 
     /// `nodes` are sorted by path.
-    fn put(&self, nodes: &[(PathBuf, Option<Node>)], view: &View) -> Result<(), Problem> {
+    fn put(&self, mut nodes: Vec<(PathBuf, Option<Node>)>, view: &View) -> Result<(), Problem> {
+        for node in nodes.iter_mut().flat_map(|(_, node)| node) {
+            let fits = |name: &String| self.stage.has_user_attributes || !name.starts_with("user.");
+            node.attributes.extended.retain(|name, _| fits(name));
+        }
         let edits = nodes.iter().map(|(path, node)| {
             (
                 path.as_path(),
@@ -106,7 +110,7 @@ impl Twin {
         view: &View,
     ) -> Result<(), Problem> {
         nodes.sort_by(|one, other| one.0.cmp(&other.0));
-        self.put(&nodes, view)?;
+        self.put(nodes.clone(), view)?;
         self.disguises.extend(nodes);
         Ok(())
     }

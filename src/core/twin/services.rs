@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Twin;
 use crate::core::base::problem::Problem;
@@ -33,7 +33,7 @@ pub struct Requests {
     pub units: IndexMap<String, Asked>,
     /// Whether it had the manager read its files again.
     pub reloads_manager: bool,
-    pub(super) unrehearsed: Vec<String>,
+    pub(super) unrehearsed: IndexSet<String>,
 }
 
 /// What all the requests about one unit come to.
@@ -98,6 +98,7 @@ impl Requests {
         let reply = match name {
             "systemctl" => self.systemctl(arguments, files, view),
             "service" => self.service(arguments, files, view),
+            "runlevel" => Some(relayed(name, arguments)),
             _ => None,
         };
         reply.unwrap_or_else(|| {
@@ -107,7 +108,7 @@ impl Requests {
                     .chain(arguments.iter().map(String::as_str)),
             );
             self.unrehearsed
-                .push(format!("runs {}", text::printable(&line)));
+                .insert(format!("runs {}", text::printable(&line)));
             saying(1, format!("{name}: a twin can't do this\n"))
         })
     }
@@ -265,6 +266,7 @@ impl Requests {
             _ => line.into(),
         };
         reply.stdout = reply.stdout.split_inclusive('\n').map(line).collect();
+        reply.stderr.clear();
         if is_among(verb, "is-active status") {
             reply.code = code;
         }

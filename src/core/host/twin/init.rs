@@ -85,6 +85,7 @@ pub fn run() -> io::Result<()> {
 }
 
 fn enter(order: &Order) -> io::Result<Decoys> {
+    unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWUTS | CloneFlags::CLONE_NEWIPC)?;
     if let [program, arguments @ ..] = &order.uplink[..] {
         connect(
             Command::new(program).args(arguments),
@@ -92,7 +93,6 @@ fn enter(order: &Order) -> io::Result<Decoys> {
         )?;
     }
     setns(File::open(&order.network)?, CloneFlags::CLONE_NEWNET)?;
-    unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWUTS | CloneFlags::CLONE_NEWIPC)?;
     let plain = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
     mount(
         "sysfs",
@@ -138,10 +138,13 @@ fn enter(order: &Order) -> io::Result<Decoys> {
 /// pasta stays in the host's network, and goes into the background once it is ready. It is started
 /// from here so that it ends with the twin.
 fn connect(pasta: &mut Command, outside: &Path) -> io::Result<()> {
-    let [namespace, said] = ["outside", "uplink"].map(|name| Path::new(SCRATCH).join(name));
-    // It gives up the right to look into handrail's descriptors.
-    File::create(&namespace)?;
-    bind(outside, &namespace)?;
+    let said = Path::new(SCRATCH).join("uplink");
+    // Where its AppArmor profile has it look. This /run is neither the host's nor the twin's.
+    let namespace = Path::new("/run/user/0/netns/outside");
+    mount("handrail", "/run", "tmpfs", MsFlags::empty(), "")?;
+    fs::create_dir_all(namespace.with_file_name(""))?;
+    File::create(namespace)?;
+    bind(outside, namespace)?;
     pasta
         .arg("--netns")
         .arg(namespace)

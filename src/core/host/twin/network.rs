@@ -177,7 +177,7 @@ impl Network {
         // With addresses of its own, pasta needs no default route, and only a link's name.
         let options = "--quiet --log-file /dev/null --config-net --no-map-gw --ns-ifname world \
             --runas 0 -t none -u none -T none -U none -a 169.254.200.2 -n 30 -g 169.254.200.1 \
-            -a fd68:616e:6472::2 -g fe80::1 -M 02:68:61:6e:64:72 --netns-only -i";
+            -a fd68:616e:6472::2 -g fe80::1 -M 02:68:61:6e:64:72 --netns-only --no-netns-quit -i";
         let link = self
             .seeded
             .addresses()

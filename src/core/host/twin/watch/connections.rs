@@ -27,6 +27,8 @@ const LOOKUPS: [&str; 9] = [
 ];
 /// apt and dpkg call these over D-Bus, to tell daemons what those also find out by themselves.
 const COURTESIES: [&str; 2] = ["PackageKit.StateHasChanged", "DBus.ReloadConfig"];
+/// These ask logind, over D-Bus, to hold off a shutdown, and go on if it doesn't answer.
+const INHIBITORS: &str = "apt apt-get aptitude unattended-upgr";
 /// Programs that change what only a real card or a real connection has, with the options that do.
 const BEYOND_A_COPY: [(&str, &str); 3] = [
     (
@@ -105,10 +107,14 @@ impl Watch {
         if !is_a_socket || path.starts_with("/dev") || sockets::is_bound(&name) {
             return Answer::GoOn;
         }
-        let words = call.caller().arguments.join(" ");
+        let caller = call.caller();
+        let words = caller.arguments.join(" ");
+        let is_a_courtesy = name == "system_bus_socket"
+            && (is_among(&caller.name, INHIBITORS)
+                || COURTESIES.iter().any(|it| words.contains(it)));
         if LOOKUPS.iter().any(|known| path.starts_with(known)) {
             self.report.lookups.insert(text::of_path(&path));
-        } else if !COURTESIES.iter().any(|method| words.contains(method)) {
+        } else if !is_a_courtesy {
             self.name_of_caller(call, &format!("talks to a daemon at {}", shown_path(&path)));
         }
         Answer::Fail(libc::ECONNREFUSED)
