@@ -148,6 +148,28 @@ fn every_writable_mount_is_captured_and_a_read_only_one_stays_so() {
     assert_eq!(host.state("/srv"), before);
 }
 
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_bind_mount_shows_the_same_files_in_the_twin_and_an_open_log_stays_the_same_file() {
+    let host = TestHost::new();
+    host.setup(
+        "mkdir -p /srv/t/{a,b}; cd /srv/t; mount --bind a b; echo 0 | tee a/f one other /var/log/app
+         mount --bind one other",
+    );
+    host.start("exec sleep 1000 >>/var/log/app", "pgrep sleep");
+    let before = host.state("/srv/t");
+    let script =
+        "cd /srv/t; echo 1 >>a/f; echo 2 >>b/f; chown -R daemon a b; echo 1 >>one; : >/var/log/app";
+    host.run(&format!("handrail -y guard -- bash -ec {}", quote(script)))
+        .succeeds();
+    assert_eq!(
+        host.setup("cd /srv/t; cat b/f other /var/log/app"),
+        "0\n1\n2\n0\n1\n"
+    );
+    host.setup("test /proc/$(pgrep sleep)/fd/1 -ef /var/log/app; handrail -y rollback last");
+    assert_eq!(host.state("/srv/t"), before);
+}
+
 /// Starts `guard` on a script that waits halfway for `meanwhile` to be done on the host.
 pub fn with_meanwhile(host: &TestHost, script: &str, meanwhile: &str) -> crate::support::Ran {
     let script = quote(&format!("{script}; echo halfway; read -r"));

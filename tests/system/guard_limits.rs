@@ -67,6 +67,14 @@ fn what_no_twin_can_hold_is_named_and_reaches_nothing() {
         "pgrep -x sleep",
     );
     host.listen_on(6379);
+    host.start(
+        "python3 -c 'import fcntl, time; f = open(\"/var/lib/dpkg/lock\", \"w\"); fcntl.lockf(f, 2); time.sleep(999)'",
+        "grep -q POSIX /proc/locks",
+    );
+    host.setup(
+        "nft 'add table inet t; add chain inet t c; add rule inet t c drop; add rule inet t c drop; add rule inet t c accept'
+         nft delete rule inet t c handle 2",
+    );
     host.setup(
         "mkdir -p /var/lib/docker/live /srv/ro; mount --bind /run /var/lib/docker/live
          mount --bind -o ro /run /srv/ro; sleep 1",
@@ -122,6 +130,19 @@ fn what_no_twin_can_hold_is_named_and_reaches_nothing() {
         (
             "/etc/init.d/cron stop",
             "runs the init script /etc/init.d/cron",
+        ),
+        ("nft delete rule inet t c handle 3", "gives nft a handle"),
+        (
+            "dpkg --configure -a",
+            "opens /var/lib/dpkg/lock, which python3 has locked",
+        ),
+        (
+            "mv /run/app.sock /run/moved.sock",
+            "removes the socket /run/app.sock",
+        ),
+        (
+            "truncate -s 1T /srv/image",
+            "makes the sparse file /srv/image",
         ),
         ("rm -r /var/lib/handrail", "handrail's own records"),
         ("rm /usr/local/bin/handrail", "which its undo needs"),

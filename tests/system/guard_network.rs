@@ -17,7 +17,7 @@ fn state(host: &TestHost) -> String {
                  | sort
              ip -o address | grep -v fe80 | cut -d' ' -f2- | sort
              ip route show table all | grep -vE 'fe80|ff00|^local' | sed s/linkdown// | tr -s ' ' | sort
-             ip rule; ip -6 rule; sysctl -a -r '^net.ipv4.conf|^net.ipv6.*disable' 2>/dev/null",
+             ip route show default; ip rule; ip -6 rule; sysctl -a -r '^net.ipv4.conf|^net.ipv6.*disable' 2>/dev/null",
         )
 }
 
@@ -30,8 +30,11 @@ fn rules_sets_links_and_routes_end_as_they_do_when_the_command_is_run_bare() {
         nft 'add table inet t; add set inet t s { type ipv4_addr; elements = { 192.0.2.1 }; }
              add chain inet t c { type filter hook input priority 0; }; add chain inet t unused
              add rule inet t c tcp dport 1 accept; add rule inet t c ip saddr @s drop'
+        nft 'add set inet t bans { type ipv4_addr; flags timeout; elements = { 192.0.2.4 timeout 1h }; }'
+        ip rule add pref 7 table 6; ip rule add pref 7 table 7
         ip link add br0 up type bridge; ip address add 10.9.0.1/24 dev br0
-        ip route add default via 10.0.0.254; ip route add 10.5.0.0/16 via 10.0.0.253 metric 5 mtu 1300";
+        ip route add default via 10.0.0.254; ip route add 10.5.0.0/16 via 10.0.0.253 metric 5 mtu 1300
+        ip route append default via 10.0.0.250";
     for script in [
         "iptables -D INPUT 4; iptables -I INPUT 2 -j LOG; iptables -D INPUT -j old; iptables -F old; iptables -X old
          iptables -P FORWARD DROP; ip6tables -t mangle -A OUTPUT -j MARK --set-mark 1
@@ -46,6 +49,10 @@ fn rules_sets_links_and_routes_end_as_they_do_when_the_command_is_run_bare() {
          ip route add 10.7.0.0/16 nexthop via 10.0.0.3 nexthop via 10.0.0.4",
         "ip address del 10.0.0.1/24 dev eth0; ip address add 10.0.0.5/23 dev eth0; ip link set eth0 mtu 1400 alias 'the lan'",
         "ip link set eth0 down",
+        "ip route prepend default via 10.0.0.9; ip rule add pref 7 table 8; ip link set eth0 allmulticast on",
+        "ip route del default via 10.0.0.254; ip rule del pref 7 table 6; ip address change fd00::1/64 dev eth0 nodad preferred_lft 0",
+        "nft 'add element inet t bans { 192.0.2.5 timeout 2h, 192.0.2.6 }; delete element inet t bans { 192.0.2.4 }'",
+        "nft flush set inet t bans; nft delete rule inet t c handle $(nft -a list ruleset | awk '/dport 1 accept/ { print $NF }')",
         "ip link del br0; ip link add a0 type veth peer name a1; ip link add m0 link eth0 type macvlan mode bridge
          ip link add br1 type bridge stp_state 1; ip link set a0 master br1 up; sysctl -w net.ipv4.conf.br1.rp_filter=2",
         "sysctl -w net.ipv6.conf.all.disable_ipv6=1 net.ipv4.ip_forward=1 net.ipv4.conf.eth0.forwarding=0",

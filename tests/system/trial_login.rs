@@ -77,6 +77,9 @@ fn it_comes_with_a_terminal_only_if_the_admin_did_and_by_their_link() {
     );
     admin.run(&change).is_blocked_with("must have a tty");
     host.run(&admin.command("-tt", &change)).succeeds();
+    host.setup("echo alice:right | chpasswd");
+    host.run(&admin.command("-tt", &guard("rm /etc/sudoers.d/alice")))
+        .is_blocked_with("alice is not in the sudoers file");
     admin.close();
 
     host.setup(
@@ -104,10 +107,30 @@ fn it_comes_with_a_terminal_only_if_the_admin_did_and_by_their_link() {
 
 #[test]
 #[ignore = "needs root: tests/run"]
+fn it_meets_a_home_that_is_mounted_the_services_options_and_the_login_shell() {
+    let host = TestHost::new().with_sshd();
+    host.setup("cp -a /home/alice /srv; mount --bind /srv/alice /home/alice");
+    let admin = host.ssh_from_client();
+    admin
+        .run(&guard("rm /srv/alice/.ssh/authorized_keys"))
+        .is_blocked_with("could not log in");
+    admin
+        .run(&guard("echo SSHD_OPTS=-oAllowUsers=bob >/etc/default/ssh"))
+        .is_blocked_with("not listed in AllowUsers");
+    let leaving = guard("echo exit >/home/alice/.bash_profile");
+    host.run(&admin.command("-tt", &leaving))
+        .is_blocked_with("your login shell would end");
+    admin.run(&leaving).succeeds();
+    host.run(&admin.command("-tt", &guard("touch /etc/x")))
+        .succeeds();
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
 fn losing_some_keys_is_unknown_until_the_log_says_which_is_in_use() {
     let host = TestHost::new().with_sshd();
     host.setup(
-        "ssh-keygen -q -t ecdsa -N '' -f other; cat other.pub >>/home/alice/.ssh/authorized_keys",
+        "ssh-keygen -q -t rsa -b 2048 -N '' -f other; cat other.pub >>/home/alice/.ssh/authorized_keys",
     );
     let dropping = |kind| {
         guard(&format!(
@@ -115,7 +138,7 @@ fn losing_some_keys_is_unknown_until_the_log_says_which_is_in_use() {
         ))
         .replace("-y", "-n")
     };
-    for kind in ["ecdsa", "ed25519"] {
+    for kind in ["ssh-rsa", "ed25519"] {
         host.ssh_from_client()
             .run(&dropping(kind))
             .is_blocked_with("lockout_unknown")
@@ -126,7 +149,7 @@ fn losing_some_keys_is_unknown_until_the_log_says_which_is_in_use() {
         "test -S /dev/log",
     );
     let admin = host.ssh_from_client();
-    admin.run(&dropping("ecdsa")).succeeds();
+    admin.run(&dropping("ssh-rsa")).succeeds();
     admin
         .run(&dropping("ed25519"))
         .is_blocked_with("after this you could not log in\n");

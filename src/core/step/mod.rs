@@ -4,6 +4,7 @@ pub mod account;
 pub mod attributes;
 pub mod audit;
 pub mod command;
+pub mod elements;
 pub mod elsewhere;
 pub mod file;
 pub mod files;
@@ -61,6 +62,7 @@ pub enum Step {
     Files(files::FilesStep),
     Network(network::NetworkStep),
     Ipsets(ipsets::IpsetsStep),
+    Elements(elements::ElementsStep),
 }
 
 /// What every kind of step can do. Only `apply` may change the host.
@@ -147,6 +149,7 @@ impl Deref for Step {
             Self::Files(step) => step,
             Self::Network(step) => step,
             Self::Ipsets(step) => step,
+            Self::Elements(step) => step,
         }
     }
 }

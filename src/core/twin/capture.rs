@@ -91,6 +91,11 @@ impl Command {
             .unrehearsed
             .extend(capture.services.unrehearsed.clone());
         capture.name_connections(&report, self.is_online, view);
+        if report.has_brought_handles && view.loses_handles()? {
+            let numbering =
+                "gives nft a handle, and a twin has others; look it up inside the command";
+            capture.unrehearsed.push(numbering.into());
+        }
         if capture.failure.is_some() {
             return Ok(capture);
         }

@@ -21,7 +21,6 @@ use self::rehearsal::Rules;
 pub use self::services::{Asked, Requests};
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
-use crate::core::base::tree::Tree;
 pub use crate::core::host::twin::Streams;
 use crate::core::host::twin::{self, Network, Stage};
 use crate::core::view::{Node, View};
@@ -115,20 +114,24 @@ impl Twin {
         Ok(())
     }
 
-    /// Gives a file other text, if `view` has it and `change` makes any.
+    /// Gives a file other text, if it is there and `change` makes any.
     fn rewrite(
         &mut self,
         path: &Path,
         view: &View,
         change: impl FnOnce(&str) -> String,
     ) -> Result<(), Problem> {
-        let (Ok(path), Ok(Some(old))) = (view.resolve("read", path), view.text(path)) else {
+        // From the twin, where a change by way of a bind mount shows too.
+        let root = &self.stage.root;
+        let path = view.resolve("read", path).unwrap_or(path.into());
+        let (Ok(Some(found)), Ok(old)) = (root.find(&path), root.read(&path)) else {
             return Ok(());
         };
-        let new = change(&old);
-        let Some(attributes) = view.attributes(&path)?.filter(|_| new != old) else {
+        let new = change(&text::decode(&old));
+        if text::encode(&new) == old {
             return Ok(());
-        };
+        }
+        let attributes = found.attributes;
         let node = Node::holding(&text::encode(&new), attributes, view.content_store);
         self.disguise(vec![(path, Some(node))], view)
     }

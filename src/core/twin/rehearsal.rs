@@ -1,5 +1,6 @@
 //! Learns what a program does to the firewall by running it on a copy.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Purpose, Twin};
@@ -12,6 +13,7 @@ use crate::core::host::system::program::Program;
 use crate::core::host::twin::{Job, Network, Reply, Streams};
 use crate::core::model::netfilter::iptables::{ChainName, Rule, Table, Tool};
 use crate::core::model::netfilter::nft::TableName;
+use crate::core::model::netfilter::nft::elements::Elements;
 use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::snapshot::{Loader, Snapshot, TableKey};
 use crate::core::store::ContentStore;
@@ -27,6 +29,8 @@ pub struct Rehearsal<T> {
     pub spared: Vec<TableKey>,
     /// Whether the real run may do more, or be listed in other words, than `tables` has it.
     pub is_guess: bool,
+    /// Before and after, of the sets whose elements also come and go by themselves.
+    pub elements: [Elements; 2],
     pub result: T,
 }
 
@@ -37,6 +41,7 @@ impl<T> Rehearsal<T> {
             inexact: self.inexact,
             spared: self.spared,
             is_guess: self.is_guess,
+            elements: self.elements,
             result,
         }
     }
@@ -98,6 +103,7 @@ impl Rules {
             tables: after.only(changed),
             spared: spared.into_iter().cloned().collect(),
             is_guess: false,
+            elements: [&self.seeded, &after].map(Snapshot::passing_elements),
             result,
         })
     }
@@ -119,6 +125,18 @@ impl View<'_> {
             Network::of_names(&self.interface_names())?,
             definitions.collect(),
         ))
+    }
+
+    /// Whether a rule has another handle in a twin, where all are numbered afresh.
+    pub(super) fn loses_handles(&self) -> Result<bool, Problem> {
+        let rules = |nft: &Program| {
+            let listing = nft.output(["-s", "-a", "list", "ruleset"])?;
+            let inner = listing
+                .lines()
+                .filter(|line| line.starts_with('\t') && line.contains(" # handle "));
+            Ok(BTreeSet::from_iter(inner.map(String::from)))
+        };
+        Ok(rules(&self.host.program("nft")?)? != self.rehearse_nft(rules)?.result)
     }
 
     /// Runs `work` among a copy of this view's rules.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::{Part, Reading, View};
 use crate::core::base::problem::Problem;
 use crate::core::host::daemons::sshd::{self, Server};
+use crate::core::host::daemons::ufw;
 use crate::core::host::net::sockets::Socket;
 use crate::core::model::netfilter::numbers::TCP;
 use crate::core::model::sshd::{Config, Effective};
@@ -45,6 +46,18 @@ impl View<'_> {
     /// The same, without the options that it was started with.
     pub fn sshd_settings_alone(&self, config: &Config) -> Result<Effective, Problem> {
         Server::effective_alone(config)
+    }
+
+    /// What its service would start it with.
+    pub fn sshds_saved_options(&self) -> Vec<String> {
+        let places = [
+            ("/etc/default/ssh", "SSHD_OPTS"),
+            ("/etc/sysconfig/sshd", "OPTIONS"),
+        ];
+        let saved = places
+            .into_iter()
+            .find_map(|(file, name)| ufw::setting(self, file, name));
+        shlex::split(&saved.unwrap_or_default()).unwrap_or_default()
     }
 
     /// Then systemd decides where it listens.

@@ -29,6 +29,8 @@ pub enum Make<'m> {
     Folder(&'m Attributes),
     /// With the time of its last change, in nanoseconds since 1970.
     File(Fill<'m>, &'m Attributes, i64),
+    /// The same, written over the file that is there, so that it stays the same file.
+    Rewritten(Fill<'m>, &'m Attributes, i64),
     /// Another name of the file at this path, as the batch leaves that.
     HardLink(PathBuf),
     Link(PathBuf, &'m Attributes),
@@ -133,7 +135,7 @@ impl Root {
 impl<'b> Batch<'b> {
     /// Makes folders outright, since drafts go in them.
     fn draft(&mut self, path: &'b Path, make: &Make) -> io::Result<()> {
-        if matches!(make, Make::Nothing | Make::Same(_)) {
+        if matches!(make, Make::Nothing | Make::Same(_) | Make::Rewritten(..)) {
             return Ok(());
         }
         let present = self.root.find(path)?;
@@ -188,7 +190,7 @@ impl<'b> Batch<'b> {
                 let mode = Mode::from_raw_mode(attributes.mode);
                 Ok(rustix::fs::chmod(path_of(&node), mode)?)
             }
-            Make::Nothing | Make::Same(_) | Make::Folder(_) => Ok(()),
+            Make::Nothing | Make::Same(_) | Make::Folder(_) | Make::Rewritten(..) => Ok(()),
         }
     }
 
@@ -210,7 +212,8 @@ impl<'b> Batch<'b> {
             Make::Same(attributes) | Make::Folder(attributes) => {
                 attributes.put_on(&self.root.open_as_it_is(path)?)
             }
-            Make::File(fill, attributes, modified) => {
+            Make::File(fill, attributes, modified)
+            | Make::Rewritten(fill, attributes, modified) => {
                 let (folder, name) = self.root.place_of(path)?;
                 let file = paths::open_in(&folder, name, OFlags::WRONLY)?.ok_or(Errno::NOENT)?;
                 write(file, fill, attributes, *modified)

@@ -18,6 +18,8 @@ pub struct Mount {
     pub flags: Vec<String>,
     /// Those of its file system, such as `size=64m`.
     pub options: Vec<String>,
+    /// Which file system it is, and which folder or file of that it shows.
+    pub shows: (String, PathBuf),
     /// Whether it only shows the folder that it covers.
     pub is_self_bind: bool,
 }
@@ -54,6 +56,7 @@ pub fn all() -> Result<Vec<Mount>, Problem> {
         });
         Mount {
             point: unescaped(&mount.mount_point),
+            shows: (mount.majmin.clone(), unescaped(mount.root.as_ref())),
             file_system: mount.fs_type.clone(),
             flags: words(&mount.mount_options),
             options: words(&mount.super_options),

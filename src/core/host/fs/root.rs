@@ -38,6 +38,8 @@ pub struct Found {
     /// Where a symbolic link leads.
     pub target: Option<PathBuf>,
     pub size: u64,
+    /// How many bytes it takes on its disk.
+    pub stored: u64,
     pub inode: Inode,
     /// How many hard links lead to it.
     pub names: u32,
@@ -134,6 +136,7 @@ impl Root {
             },
             target,
             size: found.stx_size,
+            stored: found.stx_blocks * 512,
             inode: (file_system, found.stx_ino),
             names: found.stx_nlink,
             device: rustix::fs::makedev(found.stx_rdev_major, found.stx_rdev_minor),

@@ -165,3 +165,10 @@ pub fn writers_of(files: &HashSet<&Path>) -> BTreeMap<PathBuf, String> {
     }
     writers
 }
+
+/// The numbers of the inodes that someone has a lock for writing on.
+pub fn locked_for_writing() -> HashSet<u64> {
+    let locks = procfs::locks().unwrap_or_default().into_iter();
+    let exclusive = locks.filter(|lock| matches!(lock.kind, procfs::LockKind::Write));
+    exclusive.map(|lock| lock.inode).collect()
+}

@@ -229,7 +229,7 @@ fn supervise(order: &Order, watch: &Arc<Mutex<Watch>>) -> io::Result<io::Result<
 }
 
 fn others() -> Vec<Process> {
-    let mut all = Process::all().unwrap_or_default();
+    let mut all = Process::all_by_name().unwrap_or_default();
     all.retain(|process| process.pid != 1);
     all
 }

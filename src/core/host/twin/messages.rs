@@ -64,6 +64,8 @@ pub struct Report {
     pub first_values: BTreeMap<String, String>,
     /// The paths that it set about changing.
     pub touched: BTreeMap<String, Touch>,
+    /// Whether it gave nft a handle that it can't have learnt in the twin.
+    pub has_brought_handles: bool,
     /// Whether it opened any socket by which the network can be changed.
     pub has_used_sockets: bool,
 }

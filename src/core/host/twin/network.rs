@@ -113,7 +113,9 @@ impl Network {
             copy.seeded = ip::layout()?;
             // The kernel's own routes and rules, where the host has deleted them.
             let mut surplus = copy.seeded.difference_to(layout);
-            surplus.from.retain(|entry| entry.part > Part::Address);
+            surplus
+                .from
+                .retain(|entry| entry.part > Part::Address && !layout.entries.contains(entry));
             if !surplus.from.is_empty() {
                 ip::run(&surplus.removals())?;
                 copy.seeded = ip::layout()?;

@@ -38,7 +38,7 @@ pub struct Knock {
 }
 
 impl Knock {
-    /// From the calling thread's network namespace. The command gets the password as its input.
+    /// From the calling thread's network namespace.
     pub fn run(&self, askpass: &str) -> Result<Finished, Problem> {
         let methods = match (&self.key, self.has_password) {
             (Some(_), false) => "publickey",
@@ -74,7 +74,6 @@ impl Knock {
         ];
         Program::find("ssh")?
             .with_variables([("SSH_ASKPASS", askpass), ("SSH_ASKPASS_REQUIRE", "force")])
-            .fed(&format!("{PASSWORD}\n"))
             .within(TIME_LIMIT)
             .run(
                 options

@@ -35,7 +35,7 @@ pub(super) const TOP: &str = "/sys/root";
 const LAYERS: &str = "/sys/layers";
 
 /// The kernel's own. What is written to them is no file.
-const NOT_OF_FILES: &str = "proc sysfs cgroup cgroup2 devpts devtmpfs mqueue hugetlbfs bpf nsfs \
+const NOT_OF_FILES: &str = "proc sysfs autofs cgroup cgroup2 devpts devtmpfs mqueue hugetlbfs bpf nsfs \
     binfmt_misc rpc_pipefs debugfs tracefs securityfs configfs efivarfs fuse.lxcfs";
 /// The mounts in these are running containers'.
 const OF_CONTAINERS: [&str; 6] = [
@@ -51,6 +51,8 @@ const OF_CONTAINERS: [&str; 6] = [
 pub struct Stage {
     pub root: Rc<Root>,
     pub layers: Vec<Layer>,
+    /// Each bind mount that shares another's layer, with the path that its files have there.
+    pub aliases: Vec<(PathBuf, PathBuf)>,
     /// The mounts that can be written on the host, and not here.
     pub(super) sealed: Vec<PathBuf>,
     /// By the clock that stamps files, in nanoseconds since 1970.
@@ -78,6 +80,7 @@ pub struct Layer {
 #[derive(Default)]
 struct Built {
     layers: Vec<Layer>,
+    aliases: Vec<(PathBuf, PathBuf)>,
     sealed: Vec<PathBuf>,
 }
 
@@ -126,6 +129,7 @@ impl Stage {
         let stage = Self {
             root: root.into(),
             layers: built.layers,
+            aliases: built.aliases,
             sealed: built.sealed,
             began: stamped.ok().flatten().map_or(0, |found| found.changed),
             has_user_attributes: takes_user_attributes(&path_of(&held.layers)),
@@ -165,7 +169,11 @@ fn build(
     let opened = by_point
         .into_values()
         .filter_map(|mount| Some((mount, handle(&mount.point).ok()?)));
-    let opened = Vec::from_iter(opened);
+    let is_made_anew = |mount: &Mount| {
+        let is_in = |folder| mount.point.starts_with(folder);
+        is_in("/proc") || is_in("/sys") || is_in("/dev") && !is_in("/dev/shm")
+    };
+    let mut opened = Vec::from_iter(opened.filter(|(mount, _)| !is_made_anew(mount)));
     let size = format!("mode=755,size={most_bytes},nr_inodes={MOST_FILES}");
     mount("handrail", SCRATCH, "tmpfs", MsFlags::empty(), &size)?;
     for folder in [TOP, LAYERS] {
@@ -176,14 +184,33 @@ fn build(
         let _ = mount_image(most_bytes);
     }
     let mut built = Built::default();
-    let mut terminal = None;
+    let mut overlays = Vec::new();
+    // The widest view of each file system first, so that its bind mounts can share its overlay.
+    opened.sort_by_key(|(mount, _)| mount.shows.1.iter().count());
+    let mut sources = BTreeMap::new();
     for (number, (mount, lower)) in opened.iter().enumerate() {
-        let is_in = |folder| mount.point.starts_with(folder);
-        if is_in("/proc") || is_in("/sys") || is_in("/dev") && !is_in("/dev/shm") {
-            continue;
-        }
-        built.add(mount, lower, &Path::new(LAYERS).join(number.to_string()))?;
-        if mount.point == Path::new("/") {
+        let source = built.share(mount, &overlays, &opened).map(Ok).or_else(|| {
+            let folder = Path::new(LAYERS).join(number.to_string());
+            let made = is_to_be_overlaid(mount).then(|| overlay(&path_of(lower), &folder))?;
+            Some(made.map(|(merged, upper)| {
+                built.layers.push(Layer {
+                    point: mount.point.clone(),
+                    upper,
+                });
+                overlays.push((*mount, merged.clone()));
+                merged
+            }))
+        });
+        let source = match source {
+            Some(Err(error)) if mount.point == Path::new("/") => return Err(error),
+            other => other.and_then(Result::ok),
+        };
+        sources.insert(&mount.point, (mount, lower, source));
+    }
+    let mut terminal = None;
+    for (point, (mount, lower, source)) in sources {
+        built.place(mount, &path_of(lower), source)?;
+        if point == Path::new("/") {
             terminal = devices::make()?;
         }
     }
@@ -216,60 +243,100 @@ fn mount_image(most_bytes: u64) -> anyhow::Result<()> {
     Ok(())
 }
 
-impl Built {
-    fn add(&mut self, its: &Mount, lower: &OwnedFd, folder: &Path) -> io::Result<()> {
-        let point = its.point.clone();
-        let place = inside(&point);
-        let lower = path_of(lower);
-        let has = |flag: &str| its.flags.iter().chain(&its.options).any(|own| own == flag);
-        let mut flags = MsFlags::MS_NODEV;
-        flags.set(MsFlags::MS_NOSUID, has("nosuid"));
-        flags.set(MsFlags::MS_NOEXEC, has("noexec"));
-        let is_a_containers = OF_CONTAINERS
+impl Mount {
+    fn has(&self, flag: &str) -> bool {
+        self.flags
             .iter()
-            .any(|top| point.to_string_lossy().starts_with(top));
-        if its.file_system == "autofs" {
-            // Looking into it would mount something on the host.
-            self.sealed.push(point);
-            return mount("handrail", &place, "tmpfs", MsFlags::MS_RDONLY, "mode=755");
-        }
-        if !has("ro") && !is_a_containers && !is_among(&its.file_system, NOT_OF_FILES) {
-            match overlay(&lower, folder, &place, flags) {
-                Ok(upper) => {
-                    self.layers.push(Layer { point, upper });
-                    return Ok(());
-                }
-                Err(error) if point == Path::new("/") => return Err(error),
-                Err(_) => {}
-            }
-        }
-        self.sealed.extend((!has("ro")).then_some(point));
-        // One that can't be bound, such as another namespace, leaves an empty place.
-        bind(&lower, &place).map_or(Ok(()), |()| seal(&place, flags))
+            .chain(&self.options)
+            .any(|own| own == flag)
+    }
+
+    fn is_a_containers(&self) -> bool {
+        OF_CONTAINERS
+            .iter()
+            .any(|top| self.point.to_string_lossy().starts_with(top))
     }
 }
 
-/// Gives the upper layer. A single file is copied instead.
-fn overlay(lower: &Path, folder: &Path, place: &Path, flags: MsFlags) -> io::Result<Option<Root>> {
+fn is_to_be_overlaid(mount: &Mount) -> bool {
+    !mount.has("ro") && !mount.is_a_containers() && !is_among(&mount.file_system, NOT_OF_FILES)
+}
+
+impl Built {
+    /// For a bind mount of what can also be reached by another path: that, in its overlay.
+    fn share(
+        &mut self,
+        its: &Mount,
+        overlays: &[(&Mount, PathBuf)],
+        all: &[(&Mount, OwnedFd)],
+    ) -> Option<PathBuf> {
+        let (device, shown) = &its.shows;
+        let mut wider = overlays
+            .iter()
+            .filter(|(other, _)| other.shows.0 == *device && !its.is_a_containers());
+        wider.find_map(|(other, merged)| {
+            let within = shown.strip_prefix(&other.shows.1).ok()?;
+            let [origin, source] =
+                [&other.point, merged].map(|top| PathBuf::from_iter(top.iter().chain(within)));
+            let points = all.iter().map(|(mount, _)| &mount.point);
+            let holder = points.filter(|point| origin.starts_with(point)).max()?;
+            (*holder == other.point && source.exists()).then(|| {
+                self.aliases.push((its.point.clone(), origin));
+                source
+            })
+        })
+    }
+
+    /// Puts the twin's `copy` of a mount in its place, or else the `real` one, read-only.
+    fn place(&mut self, its: &Mount, real: &Path, copy: Option<PathBuf>) -> io::Result<()> {
+        let place = inside(&its.point);
+        let mut flags = MsFlags::MS_NODEV;
+        flags.set(MsFlags::MS_NOSUID, its.has("nosuid"));
+        flags.set(MsFlags::MS_NOEXEC, its.has("noexec"));
+        flags.set(MsFlags::MS_RDONLY, its.has("ro"));
+        if let Some(copy) = copy {
+            bind(&copy, &place)?;
+            return mount(
+                "",
+                &place,
+                "none",
+                MsFlags::MS_REMOUNT | MsFlags::MS_BIND | flags,
+                "",
+            );
+        }
+        self.sealed
+            .extend((!its.has("ro")).then(|| its.point.clone()));
+        if its.file_system == "autofs" {
+            // Looking into it would mount something on the host.
+            return mount("handrail", &place, "tmpfs", MsFlags::MS_RDONLY, "mode=755");
+        }
+        // One that can't be bound, such as another namespace, leaves an empty place.
+        bind(real, &place).map_or(Ok(()), |()| seal(&place, flags))
+    }
+}
+
+/// Gives where it is mounted, and its upper layer. A single file is copied instead.
+fn overlay(lower: &Path, folder: &Path) -> io::Result<(PathBuf, Option<Root>)> {
     let found = fs::metadata(lower)?;
     if !found.is_dir() && (!found.is_file() || found.len() > LARGEST_MOUNTED_FILE) {
         return Err(io::ErrorKind::Unsupported.into());
     }
     let attributes = Attributes::of(&File::open(lower)?)?;
-    let [upper, work] = ["upper", "work"].map(|name| folder.join(name));
+    let [upper, work, merged] = ["upper", "work", "merged"].map(|name| folder.join(name));
     fs::create_dir_all(&work)?;
     if found.is_file() {
         fs::copy(lower, &upper)?;
         attributes.put_on(&File::open(&upper)?)?;
-        return bind(&upper, place).map(|()| None);
+        return Ok((upper, None));
     }
     fs::create_dir(&upper)?;
+    fs::create_dir(&merged)?;
     attributes.put_on(&File::open(&upper)?)?;
     let [lower, shown, work] = [lower, &upper, &work].map(Path::display);
     // With these, renaming a folder or changing a mode copies nothing.
     let options = format!(
         "lowerdir={lower},upperdir={shown},workdir={work},redirect_dir=on,metacopy=on,index=off"
     );
-    mount("handrail", place, "overlay", flags, &options)?;
-    Root::at(&upper).map(Some)
+    mount("handrail", &merged, "overlay", MsFlags::MS_NODEV, &options)?;
+    Ok((merged, Some(Root::at(&upper)?)))
 }

@@ -10,7 +10,7 @@ pub struct Entry {
     pub link: String,
     pub words: String,
     pub is_v6: bool,
-    /// The words for how long it has left. They don't count in a comparison.
+    /// The words for how long it has left. Only whether there are any counts in a comparison.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(super) lifetime: String,
 }
@@ -70,8 +70,9 @@ impl Entry {
         }
     }
 
-    fn identity(&self) -> (Part, &str, &str, bool) {
-        (self.part, &self.link, &self.words, self.is_v6)
+    fn identity(&self) -> (Part, &str, &str, bool, bool) {
+        let has_an_end = !self.lifetime.is_empty();
+        (self.part, &self.link, &self.words, self.is_v6, has_an_end)
     }
 
     /// For what always has one value: which of a link's settings it is.
@@ -83,6 +84,20 @@ impl Entry {
             _ => return None,
         };
         Some((self.part, &self.link, name))
+    }
+
+    /// Among routes or rules with the same rank, the kernel takes the first.
+    pub fn rank(&self) -> Option<(Part, bool, [Option<&str>; 3])> {
+        let mut words = self.words.split(' ');
+        let destination = words.find(|word| *word == "default" || word.contains(['.', ':']));
+        let rank = match self.part {
+            Part::DirectRoute | Part::Route => {
+                [destination, self.value("table"), self.value("metric")]
+            }
+            Part::Rule => [self.value("pref"), None, None],
+            _ => return None,
+        };
+        Some((self.part, self.is_v6, rank))
     }
 
     /// The word that follows `name`.

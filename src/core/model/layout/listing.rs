@@ -90,6 +90,7 @@ impl Layout {
         let switch = |is_on| if is_on { "on" } else { "off" };
         let mut settings = vec![
             format!("promisc {}", switch(has("PROMISC"))),
+            format!("allmulticast {}", switch(has("ALLMULTI"))),
             format!("arp {}", switch(!has("NOARP"))),
             format!("multicast {}", switch(has("MULTICAST"))),
             format!("txqueuelen {}", link["txqlen"].as_u64().unwrap_or(0)),
@@ -117,7 +118,9 @@ impl Layout {
         };
         let others = data.as_object().into_iter().flatten().filter(is_other);
         let others = others.map(|(option, value)| format!("{option} {value} "));
-        let others = others.chain([options(link, "group")]).collect();
+        let others = others
+            .chain([options(link, "group"), link["altnames"].to_string()])
+            .collect();
         self.other_options.insert(name.into(), others);
     }
 }
@@ -143,6 +146,8 @@ fn address(link: &str, listed: &Value) -> Option<Entry> {
             .filter(|flag| listed[flag] == true)
             .map(|flag| format!(" {flag}")),
     );
+    let is_retired = listed["deprecated"] == true && listed["dynamic"] != true;
+    words.extend(is_retired.then_some(" preferred_lft 0"));
     let valid = &listed["valid_life_time"];
     let preferred = &listed["preferred_life_time"];
     let lifetime = format!(" valid_lft {valid} preferred_lft {preferred}");

@@ -3,7 +3,7 @@
 mod entry;
 mod listing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::net::IpAddr;
 
 use indexmap::IndexSet;
@@ -89,11 +89,30 @@ impl Layout {
         .collect()
     }
 
+    /// An entry can only be added after those of its rank. So from the first of a rank that differs,
+    /// all go and come again.
     pub fn difference_to(&self, other: &Self) -> Difference {
         Difference {
-            from: self.entries.difference(&other.entries).cloned().collect(),
-            to: other.entries.difference(&self.entries).cloned().collect(),
+            from: self.beyond(other),
+            to: other.beyond(self),
         }
+    }
+
+    fn beyond<'l>(&'l self, other: &'l Self) -> Vec<Entry> {
+        let mut queues = HashMap::<_, VecDeque<_>>::new();
+        for entry in &other.entries {
+            queues.entry(entry.rank()).or_default().push_back(entry);
+        }
+        let differs = |entry: &&'l Entry| match entry.rank() {
+            None => !other.entries.contains(*entry),
+            rank => {
+                let queue = queues.entry(rank).or_default();
+                let differs = queue.pop_front() != Some(entry);
+                queue.truncate(if differs { 0 } else { queue.len() });
+                differs
+            }
+        };
+        self.entries.iter().filter(differs).cloned().collect()
     }
 
     /// As `difference` would leave it. A link takes all that belongs to it along.

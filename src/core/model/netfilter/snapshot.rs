@@ -155,6 +155,24 @@ impl TableState {
         }
     }
 
+    /// Gives a set these elements, which are as nft's JSON has them.
+    pub fn fill(&mut self, name: &str, elements: &[serde_json::Value]) {
+        let Some(old) = self.set(name) else {
+            return;
+        };
+        let listed = Vec::from_iter(elements.iter().map(super::nft::elements::whole)).join(", ");
+        let mut text = old
+            .text
+            .split("\n\t\telements = ")
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        text.extend((!elements.is_empty()).then(|| format!("\n\t\telements = {{ {listed} }}")));
+        let mut object = old.object.clone();
+        object["set"]["elem"] = elements.into();
+        self.replace_set(&old, &NamedSet { text, object });
+    }
+
     fn set(&self, name: &str) -> Option<NamedSet> {
         let Self::Native { text, objects } = self else {
             return None;

@@ -7,6 +7,7 @@ use base64::Engine;
 use super::{Effective, has_address};
 use crate::core::base::text::is_among;
 
+pub const FEWEST_RSA_BITS: usize = 1024;
 const HARMLESS_OPTIONS: &str = "restrict pty no-pty port-forwarding no-port-forwarding \
     agent-forwarding no-agent-forwarding x11-forwarding no-x11-forwarding user-rc no-user-rc \
     environment permitopen permitlisten tunnel no-touch-required verify-required";
@@ -91,7 +92,7 @@ pub fn judge<'l>(
     let fewest_bits = config
         .get("requiredrsasize")
         .and_then(|bits| bits.parse().ok())
-        .unwrap_or(1024);
+        .unwrap_or(FEWEST_RSA_BITS);
     let is_too_short = kind == "ssh-rsa" && line.rsa_bits().is_none_or(|bits| bits < fewest_bits);
     let mut answers = vec![Some(
         !is_too_short

@@ -57,11 +57,12 @@ pub fn with_password(user: &str, table: &str) -> String {
 }
 
 impl Line<'_> {
-    /// A key in a hardware token gets a plain one on the same curve.
-    pub fn stand_in(&self) -> Option<KeyKind> {
+    /// A key in a hardware token gets a plain one on the same curve. An RSA key is slow to make, so
+    /// it is no longer than it takes to have `enough_bits`.
+    pub fn stand_in(&self, enough_bits: usize) -> Option<KeyKind> {
         let (name, bits) = match self.kind.trim_start_matches("sk-").split('@').next()? {
             "ssh-ed25519" => ("ed25519", 256),
-            "ssh-rsa" => ("rsa", self.rsa_bits()?),
+            "ssh-rsa" => ("rsa", self.rsa_bits()?.min(enough_bits)),
             "ssh-dss" => ("dsa", 1024),
             other => (
                 "ecdsa",

@@ -83,6 +83,7 @@ impl Saved {
                     tables: Snapshot(tables.collect()),
                     inexact: Vec::new(),
                     is_guess: true,
+                    elements: Default::default(),
                     result: Vec::new(),
                 })
             }

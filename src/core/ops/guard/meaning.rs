@@ -8,7 +8,7 @@ use crate::core::base::text::{self, printable};
 use crate::core::base::tree::Tree;
 use crate::core::model::accounts::{self, Account, GROUP, PASSWD, Password, SHADOW};
 use crate::core::model::netfilter::Family;
-use crate::core::model::netfilter::numbers::{TCP, UDP};
+use crate::core::model::netfilter::numbers::{TCP, UDP, transport_name};
 use crate::core::model::netfilter::trace::{Connection, Tracer};
 use crate::core::model::sshd::stand_in::hash_of;
 use crate::core::step::Step;
@@ -18,6 +18,7 @@ const ACCOUNT_FILES: [&str; 4] = [PASSWD, SHADOW, GROUP, "/etc/gshadow"];
 const DPKG_STATUS: &str = "/var/lib/dpkg/status";
 const MOST_NAMED: usize = 6;
 const MOST_PORTS: usize = 100;
+const UNUSED_PORT: u16 = 40_404;
 /// From RFC 5737.
 const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 
@@ -191,19 +192,11 @@ fn packages<'h>(before: &View<'h>, after: &View<'h>) -> Vec<String> {
         .collect()
 }
 
-/// What a stranger would find at the ports that are in use, or that the changed rules name.
-fn ports(steps: &[&Step], before: &View, after: &View) -> Option<Vec<String>> {
-    let mut ports = BTreeSet::new();
-    for protocol in [TCP, UDP] {
-        let listeners = before.listeners(protocol).unwrap_or_default().into_iter();
-        ports.extend(
-            listeners
-                .filter(|it| !it.local.ip().is_loopback())
-                .map(|it| (it.local.port(), protocol)),
-        );
-    }
+/// The ports in the lines that differ in the firewall, each with its protocol.
+fn named_ports(steps: &[&Step], view: &View) -> BTreeSet<(u16, u8)> {
     let rules = steps.iter().filter(|step| matches!(step, Step::Ruleset(_)));
-    for diff in rules.filter_map(|step| step.diff(before.content_store)) {
+    let mut ports = BTreeSet::new();
+    for diff in rules.filter_map(|step| step.diff(view.content_store)) {
         for line in diff.lines().filter(|line| line.starts_with(['+', '-'])) {
             let protocol = if line.contains("udp") { UDP } else { TCP };
             let named = line
@@ -219,27 +212,45 @@ fn ports(steps: &[&Step], before: &View, after: &View) -> Option<Vec<String>> {
             );
         }
     }
+    ports
+}
+
+/// What a stranger would find at the ports that are in use, or that the changed rules name.
+fn ports(steps: &[&Step], before: &View, after: &View) -> Option<Vec<String>> {
+    let listeners = [TCP, UDP]
+        .into_iter()
+        .flat_map(|it| before.listeners(it))
+        .flatten();
+    let listeners = listeners.filter(|it| !it.local.ip().is_loopback());
+    let in_use = BTreeSet::from_iter(listeners.map(|it| (it.local.port(), it.protocol)));
     let network = before.network();
     let own = network.facing(STRANGER, None).own;
-    let [old, new] = [
+    let firewalls = [
         before.firewall(Family::V4).ok()?,
         after.firewall(Family::V4).ok()?,
     ];
-    let mut changes = BTreeMap::<_, Vec<_>>::new();
-    for (port, protocol) in ports.into_iter().take(MOST_PORTS) {
+    let change_at = |(port, protocol)| {
         let connection = Connection::from_client(protocol, STRANGER, (own, port).into());
-        let [was_open, is_open] = [&old, &new].map(|firewall| {
+        let [was_open, is_open] = firewalls.each_ref().map(|firewall| {
             let mut tracer = Tracer::new(&network);
             let trace = tracer.trace(firewall, &connection);
             tracer.is_working(&trace)
         });
-        if let Some((_, is_open)) = was_open.zip(is_open).filter(|(was, is)| was != is) {
-            let name = format!("{port}/{}", if protocol == TCP { "tcp" } else { "udp" });
+        (was_open? != is_open?).then_some(if is_open? { "open" } else { "close" })
+    };
+    let in_general = change_at((UNUSED_PORT, TCP));
+    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    for &(port, protocol) in in_use.union(&named_ports(steps, before)).take(MOST_PORTS) {
+        let is_news = |verb: &&str| Some(*verb) != in_general || in_use.contains(&(port, protocol));
+        if let Some(verb) = change_at((port, protocol)).filter(is_news) {
             changes
-                .entry(if is_open { "open" } else { "close" })
+                .entry(verb)
                 .or_default()
-                .push(name);
+                .push(format!("{port}/{}", transport_name(protocol)));
         }
+    }
+    if let Some(verb) = in_general {
+        changes.entry(verb).or_default().push("unused ports".into());
     }
     let line = |(verb, names): (_, Vec<_>)| {
         format!(

@@ -14,6 +14,7 @@ use crate::core::journal::Journal;
 use crate::core::model::sysctl::reads_as;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::step::Step;
+use crate::core::step::elements::ElementsStep;
 use crate::core::step::ipsets::IpsetsStep;
 use crate::core::step::network::NetworkStep;
 use crate::core::step::sysctl::SysctlStep;
@@ -133,6 +134,10 @@ fn push_steps(capture: &Capture, plan: &mut Plan) -> Result<()> {
     if let Some((present, rehearsal)) = &capture.rules {
         let step = rehearsed::tables_step(plan, present, rehearsal);
         push(plan, step)?;
+        let [old, new] = &rehearsal.elements;
+        for step in ElementsStep::between(old, new) {
+            push(plan, Some(step))?;
+        }
     }
     push(plan, IpsetsStep::between(&both, new, content_store))?;
     services::push_files_and_starts(&capture.services, &capture.files, plan)

@@ -100,8 +100,8 @@ fn reloader(unit: &str, asked: &Asked, view: &View) -> Option<Reloader> {
     let running_in = Some(view.boot_id().into());
     let unit = unit.to_owned();
     Some(match (view.runs_systemd(), asked.is_restarted) {
-        // It starts itself afresh on a reload, and this waits until it listens again.
-        _ if is_sshds => Reloader::Sshd(sshd.as_ref().clone()),
+        // This waits until it listens again.
+        (_, false) if is_sshds => Reloader::Sshd(sshd.as_ref().clone()),
         (true, true) => Reloader::Service { unit, running_in },
         (true, false) => Reloader::Unit { unit, running_in },
         (false, true) => by_script(&unit, "restart"),

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Assessment, Description, Kind, Step, not_verified};
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
+use crate::core::host::fs::batch::Make;
 use crate::core::store::{Content, ContentStore, Pack, Packed};
 use crate::core::view::{Node, Resource, Shape, View};
 
@@ -36,6 +37,9 @@ pub struct Change {
     pub path: PathBuf,
     pub from: Option<Node>,
     pub to: Option<Node>,
+    /// Whether it has to stay the same file, and so can't be replaced atomically.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_place: bool,
 }
 
 /// Lines for the end of a log. No undo takes them back.
@@ -114,6 +118,7 @@ impl Kind for FilesStep {
             path: change.path.clone(),
             from: change.to.clone(),
             to: change.from.clone(),
+            in_place: change.in_place,
         });
         let undo = Self {
             source: self.backup.clone(),
@@ -146,7 +151,13 @@ impl Kind for FilesStep {
     fn apply(&self, view: &View) -> Result<(), Problem> {
         let content_store = view.content_store;
         let edits = self.changes.iter().map(|change| {
-            let make = Node::to_make(change.to.as_ref(), content_store);
+            let is_there = change.from.iter().any(|from| from.file_state().is_some());
+            let make = match Node::to_make(change.to.as_ref(), content_store) {
+                Make::File(fill, attributes, time) if change.in_place && is_there => {
+                    Make::Rewritten(fill, attributes, time)
+                }
+                make => make,
+            };
             (change.path.as_path(), make)
         });
         let root = view.root()?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::{LOGIN_RECORDS, Pair};
+use super::{Pair, is_a_record};
 use crate::core::base::problem::Problem;
 use crate::core::host::fs::paths;
 use crate::core::host::twin::Touch;
@@ -25,8 +25,7 @@ pub fn take_tail(
     else {
         return Ok(None);
     };
-    let is_a_record = LOGIN_RECORDS.iter().any(|record| path == Path::new(record));
-    if pair.has_same_bytes || pair.touch == Some(Touch::Parted) || is_a_record {
+    if pair.has_same_bytes || pair.touch == Some(Touch::Parted) || is_a_record(path) {
         return Ok(None);
     }
     let root = &twin.stage.root;

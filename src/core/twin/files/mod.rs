@@ -1,5 +1,6 @@
 //! Finds the files that a command has changed in a twin.
 
+mod bounds;
 mod links;
 mod logs;
 mod walk;
@@ -12,10 +13,8 @@ use super::capture::RESOLVERS;
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::host::fs::root::{FileType, Found};
-use crate::core::host::system::process;
 use crate::core::host::twin::Touch;
 use crate::core::step::files::{Change, FilesStep, is_log};
-use crate::core::store::ROOTS_RUNTIME;
 use crate::core::view::{Node, Shape, View};
 
 /// What programs make only to lock it.
@@ -53,10 +52,22 @@ pub fn capture(
 ) -> Result<Captured, Problem> {
     let foreseen = HashSet::<_>::from_iter(view.foreseen_nodes().into_iter().map(|(path, _)| path));
     let mut pairs = walk::pairs(twin, &foreseen, view)?;
-    for (path, pair) in &mut pairs {
-        pair.touch = touched.get(&text::of_path(path)).copied();
+    let aliases = &twin.stage.aliases;
+    for (path, touch) in touched {
+        let path = text::to_path(path);
+        let origin = |(point, origin): &(PathBuf, PathBuf)| {
+            Some(PathBuf::from_iter(
+                origin.iter().chain(path.strip_prefix(point).ok()?),
+            ))
+        };
+        let real = aliases.iter().filter_map(origin).next_back();
+        if let Some(pair) = pairs.get_mut(&real.unwrap_or(path)) {
+            pair.touch = Some(*touch);
+        }
     }
-    let mut unrehearsed = links::add_other_names(&mut pairs, view)?;
+    let mut unrehearsed = bounds::take_sparse(&mut pairs);
+    unrehearsed.extend(bounds::locks(&pairs));
+    unrehearsed.extend(links::add_other_names(&mut pairs, view)?);
     let mut changes = Vec::new();
     let mut appends = Vec::new();
     for (path, pair) in &mut pairs {
@@ -65,6 +76,14 @@ pub fn capture(
         }
         let mut change = pair.change(path, foreseen.contains(path), twin, view)?;
         unrehearsed.extend(twin.see_through(&mut change, view));
+        // Whoever has a log open goes on writing to that file, and a bind mount goes on showing it.
+        let is_mounted = aliases.iter().any(|(_, origin)| origin == path);
+        let is_one_file = [&pair.old, &pair.new].iter().all(|it| {
+            it.as_ref()
+                .is_some_and(|it| it.kind.is_file() && it.names == 1)
+        });
+        change.in_place =
+            is_one_file && (is_log(path) || is_mounted && pair.touch != Some(Touch::Parted));
         changes.extend((!is_noise(&change)).then_some(change));
     }
     links::relate(&mut changes, &pairs, view)?;
@@ -79,7 +98,7 @@ pub fn capture(
         .filter(has_drifted)
         .map(|change| change.path.clone())
         .collect();
-    unrehearsed.extend(out_of_bounds(&changes, view));
+    unrehearsed.extend(bounds::of_changes(&changes, view));
     Ok(Captured {
         step: FilesStep::new(changes, appends),
         drifted,
@@ -118,11 +137,16 @@ impl Twin {
     }
 }
 
+fn is_a_socket(node: &Node) -> bool {
+    matches!(node.shape, Shape::Special { kind, .. } if kind == FileType::Socket.as_raw_mode())
+}
+
+fn is_a_record(path: &Path) -> bool {
+    LOGIN_RECORDS.iter().any(|record| path == Path::new(record))
+}
+
 /// A new lock, or the socket of a process that has ended.
 fn is_noise(change: &Change) -> bool {
-    let socket = FileType::Socket.as_raw_mode();
-    let is_a_socket =
-        |node: &Node| matches!(node.shape, Shape::Special { kind, .. } if kind == socket);
     let is_a_lock = LOCKS.iter().any(|lock| change.path == Path::new(lock));
     change.from.is_none() && (is_a_lock || change.to.iter().any(is_a_socket))
 }
@@ -152,7 +176,7 @@ impl Pair {
         twin: &Twin,
         view: &View,
     ) -> Result<Change, Problem> {
-        let is_a_record = LOGIN_RECORDS.iter().any(|record| path == Path::new(record));
+        let is_a_record = is_a_record(path);
         let both = self.old.as_ref().zip(self.new.as_ref());
         let (from, mut to) = match both.filter(|_| self.has_same_bytes || is_a_record) {
             Some((old, new)) => {
@@ -188,6 +212,7 @@ impl Pair {
             path: path.into(),
             from,
             to,
+            in_place: false,
         })
     }
 
@@ -224,57 +249,4 @@ impl Pair {
             }
         }
     }
-}
-
-/// The changes that could be copied, and would not do there what they did here.
-fn out_of_bounds(changes: &[Change], view: &View) -> Vec<String> {
-    let under = |top: &Path| {
-        let below = changes
-            .iter()
-            .map(|change| &change.path)
-            .filter(|path| path.starts_with(top));
-        let named = text::few(
-            Vec::from_iter(below)
-                .into_iter()
-                .map(|it| text::shown_path(it)),
-            2,
-        );
-        Some(named).filter(|named| !named.is_empty())
-    };
-    let is_rewritten = |change: &&Change| {
-        change.from.iter().any(|from| from.file_state().is_some()) && !is_log(&change.path)
-    };
-    let rewritten = changes
-        .iter()
-        .filter(is_rewritten)
-        .map(|change| change.path.as_path());
-    let held = process::writers_of(&rewritten.collect())
-        .into_iter()
-        .map(|(path, writer)| {
-            format!(
-                "changes {}, which {} has open for writing",
-                text::shown_path(&path),
-                text::printable(&writer)
-            )
-        });
-    let of_the_boot = under("/boot".as_ref()).map(|named| {
-        format!("changes {named}, and what is built for /boot without the real disks may not boot")
-    });
-    let own = [
-        view.content_store.state_folder(),
-        view.content_store.backups.folder(),
-        ROOTS_RUNTIME.as_ref(),
-    ];
-    let own = own
-        .into_iter()
-        .filter_map(|folder| under(&view.resolve("read", folder).ok()?));
-    let own = own
-        .take(1)
-        .map(|named| format!("changes handrail's own records: {named}"));
-    let program = view.own_program().unwrap_or_default();
-    let removal = changes
-        .iter()
-        .find(|change| change.path == program && change.to.is_none());
-    let removal = removal.map(|_| "removes handrail, which its undo needs".into());
-    held.chain(of_the_boot).chain(own).chain(removal).collect()
 }

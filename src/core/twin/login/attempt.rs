@@ -29,6 +29,7 @@ const LISTENS_WITHIN: Duration = Duration::from_secs(20);
 const MOST_AT_ONCE: usize = 8;
 const MOST_WORDS: usize = 5;
 const GREETING: &str = "handrail-is-in";
+const FAREWELL: &str = "handrail-is-through";
 /// systemd makes it for as long as sshd runs.
 const SSHDS_FOLDER: &str = "/run/sshd";
 /// Parts of the lines that say nothing of why a login fails.
@@ -50,7 +51,9 @@ const CHATTER: [&str; 10] = [
 pub enum Reach {
     Nothing,
     Shell,
+    /// By a command, though a login shell would end before it gave a prompt.
     Root,
+    Everything,
 }
 
 /// What came of one way in, from one client. Both are given by their indexes.
@@ -206,7 +209,12 @@ impl Visit<'_, '_> {
 
     fn sshd(&self) -> Result<Job, Problem> {
         let mut words = vec![text::of_path(&self.before.program("sshd")?), "-D".into()];
-        words.extend(self.before.sshd().options());
+        let [old, new] = [self.before, self.view].map(View::sshds_saved_options);
+        if old == new {
+            words.extend(self.before.sshd().options());
+        } else {
+            words.extend(new);
+        }
         if self.before.sshd_is_socket_activated() {
             words.push(format!("-p{}", self.visitor.served.destination.port()));
         }
@@ -280,6 +288,17 @@ impl Visit<'_, '_> {
         let knocks = Vec::from_iter(self.ways.iter().zip(keys).map(|(way, key)| {
             let is_root =
                 matches!(self.view.account(&way.user), Ok(Some(account)) if account.uid == 0);
+            // By a pipe, since on a terminal sudo would wait for a second try.
+            let sudo = match [&way.user, "root"].map(|user| ways::hash_of(user, self.view)) {
+                _ if is_root => String::new(),
+                [None, None] => "sudo -n ".into(),
+                _ => format!("echo {PASSWORD} | sudo -S -p '' "),
+            };
+            let profile = if self.visitor.has_terminal {
+                format!("$SHELL -lc 'echo {FAREWELL}' </dev/null")
+            } else {
+                format!("echo {FAREWELL}")
+            };
             let settings = ways::settings(&way.user, self.visitor, self.view);
             let methods = settings
                 .as_ref()
@@ -295,10 +314,7 @@ impl Visit<'_, '_> {
                 has_password: methods
                     .is_some_and(|lists| lists.split(' ').all(|list| list.contains(','))),
                 has_terminal: self.visitor.has_terminal,
-                command: format!(
-                    "echo {GREETING}; {}id -u",
-                    if is_root { "" } else { "sudo -S -p '' " }
-                ),
+                command: format!("echo {GREETING}; {sudo}id -u; {profile}"),
             }
         }));
         let place = if client.link == "lo" {
@@ -321,7 +337,7 @@ impl Visit<'_, '_> {
                 Ok::<_, Problem>(())
             })?;
             let is_enough = !self.visitor.is_remote && !std::ptr::eq(self.view, self.before);
-            if is_enough && said.iter().any(|it| read(it).0 == Reach::Root) {
+            if is_enough && said.iter().any(|it| read(it).0 == Reach::Everything) {
                 break;
             }
         }
@@ -338,6 +354,9 @@ fn read(said: &Result<Finished, Problem>) -> (Reach, Vec<String>) {
     let greeting = output.iter().position(|line| line.ends_with(GREETING));
     let after = &output[greeting.map_or(0, |at| at + 1)..];
     let reach = match greeting {
+        Some(_) if after.contains(&"0") && after.iter().any(|it| it.ends_with(FAREWELL)) => {
+            Reach::Everything
+        }
         Some(_) if after.contains(&"0") => Reach::Root,
         Some(_) => Reach::Shell,
         None => Reach::Nothing,
@@ -345,8 +364,8 @@ fn read(said: &Result<Finished, Problem>) -> (Reach, Vec<String>) {
     let lines = after
         .iter()
         .copied()
-        .chain(finished.stderr.lines())
-        .filter(|line| *line != PASSWORD);
+        .filter(|line| *line != "0" && !line.ends_with(FAREWELL))
+        .chain(finished.stderr.lines());
     let signed = |line: &str| match reach {
         Reach::Shell if !line.is_empty() && !line.contains("sudo:") => format!("sudo: {line}"),
         _ => line.into(),

@@ -76,7 +76,7 @@ impl Trial<'_, '_> {
             ways: &ways,
         };
         let now = visit(self.after).run()?;
-        let is_root = |outcome: &&Outcome| outcome.reach == Reach::Root;
+        let is_root = |outcome: &&Outcome| outcome.reach == Reach::Everything;
         let passed = Vec::from_iter(now.iter().filter(is_root));
         if passed.len() == now.len() || !visitor.is_remote && !passed.is_empty() {
             return Ok(self.passing(&passed, visitor));
@@ -98,7 +98,7 @@ impl Trial<'_, '_> {
         };
         let Some(worst) = lost.iter().max_by_key(|outcome| outcome.reach) else {
             return Ok(match best.reach {
-                Reach::Root => self.passing(&kept, visitor),
+                Reach::Root | Reach::Everything => self.passing(&kept, visitor),
                 Reach::Shell => Verdict::Untried(best.told(&format!(
                     "even unchanged, the twin doesn't let {you} become root by sudo"
                 ))),
@@ -120,6 +120,9 @@ impl Trial<'_, '_> {
         }
         let loss = match (visitor.is_remote, worst.reach) {
             (true, Reach::Nothing) => "after this you could not log in".into(),
+            (true, Reach::Root) => {
+                "after this your login shell would end before it gave a prompt".into()
+            }
             (true, _) => "after this you could log in, but not become root".into(),
             (false, _) => {
                 let names = lost

@@ -11,7 +11,7 @@ use crate::core::base::tree::Tree;
 use crate::core::host::twin::ssh;
 use crate::core::model::accounts::{PASSWD, SHADOW};
 use crate::core::model::layout::Part;
-use crate::core::model::sshd::keys::Line;
+use crate::core::model::sshd::keys::{FEWEST_RSA_BITS, Line};
 use crate::core::model::sshd::stand_in::{self, KeyKind};
 use crate::core::model::sshd::{Effective, login, wildcard};
 use crate::core::view::View;
@@ -55,7 +55,7 @@ pub fn key_files(user: &str, visitor: &Visitor, view: &View) -> Vec<PathBuf> {
         .collect()
 }
 
-fn hash_of(user: &str, view: &View) -> Option<String> {
+pub fn hash_of(user: &str, view: &View) -> Option<String> {
     [SHADOW, PASSWD].into_iter().find_map(|file| {
         let table = view.text(file.as_ref()).ok()??;
         let hash = stand_in::hash_of(user, &table)?;
@@ -84,6 +84,13 @@ pub fn all(visitor: &Visitor, trial: &Trial) -> Result<Vec<Way>, Problem> {
             });
             Vec::from_iter(each)
         });
+        let required = [trial.before, trial.after].into_iter().filter_map(|view| {
+            self::settings(user, visitor, view)?
+                .get("requiredrsasize")?
+                .parse()
+                .ok()
+        });
+        let enough_bits = required.max().unwrap_or(FEWEST_RSA_BITS);
         let fate = |key: &Line| {
             let places = lines.each_ref().map(|lines| {
                 let its = lines.iter().filter(|(line, _)| line.key == key.key);
@@ -91,7 +98,7 @@ pub fn all(visitor: &Visitor, trial: &Trial) -> Result<Vec<Way>, Problem> {
                     its.map(|(line, path)| (line.options.map(String::from), PathBuf::clone(path))),
                 )
             });
-            (key.stand_in(), places)
+            (key.stand_in(enough_bits), places)
         };
         let mut keys = Vec::from_iter(lines[0].iter().map(|(line, _)| line));
         let takes_passwords = ["passwordauthentication", "kbdinteractiveauthentication"]
@@ -111,7 +118,7 @@ pub fn all(visitor: &Visitor, trial: &Trial) -> Result<Vec<Way>, Problem> {
         let keys = keys.into_iter().filter_map(|line| {
             Some(Some(Key {
                 text: line.key.into(),
-                kind: line.stand_in()?,
+                kind: line.stand_in(enough_bits)?,
                 fingerprint: line.fingerprint(),
             }))
         });

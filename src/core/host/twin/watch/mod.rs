@@ -39,6 +39,8 @@ pub struct Watch {
     meanings: HashMap<i32, Meaning>,
     sealed: Vec<PathBuf>,
     has_uplink: bool,
+    /// Whether it has had nft list the twin's own.
+    has_seen_handles: bool,
     began: SystemTime,
     host_name: String,
     sysctls: IndexSet<String>,
@@ -59,6 +61,7 @@ impl Watch {
                 .chain(["/dev", "/proc", "/sys"].map(Into::into))
                 .collect(),
             has_uplink: !order.uplink.is_empty(),
+            has_seen_handles: false,
             began: SystemTime::now(),
             host_name: sysctl::read(HOST_NAME).unwrap_or_default(),
             sysctls: IndexSet::new(),

@@ -145,31 +145,35 @@ impl TableObjects {
             .filter_map(move |object| object.get(kind))
     }
 
-    /// What the table is, without what traffic and reloads change: counters, handles, the order
-    /// of set elements, and the elements that come and go by themselves.
-    pub fn essence(&self) -> Value {
+    /// The sets whose elements come and go by themselves.
+    pub fn passing_sets(&self) -> HashSet<&str> {
         let statements = self
             .all("rule")
             .flat_map(|rule| rule["expr"].as_array().into_iter().flatten());
-        let filled_by_rules: HashSet<_> = statements
-            .filter_map(|statement| statement["set"]["set"].as_str()?.strip_prefix('@'))
-            .collect();
+        let filled_by_rules =
+            statements.filter_map(|statement| statement["set"]["set"].as_str()?.strip_prefix('@'));
+        let is_flagged = |set: &&Value| {
+            let flags = set["flags"].to_string();
+            flags.contains("timeout") || flags.contains("dynamic")
+        };
+        let flagged = self
+            .all("set")
+            .filter(is_flagged)
+            .filter_map(|set| set["name"].as_str());
+        filled_by_rules.chain(flagged).collect()
+    }
+
+    /// What the table is, without what traffic and reloads change: counters, handles, the order
+    /// of set elements, and the elements that come and go by themselves.
+    pub fn essence(&self) -> Value {
+        let passing = self.passing_sets();
         let mut objects = self.objects.clone();
         for object in &mut objects {
-            if let Some(Value::Object(set)) = object.get_mut("set") {
-                let comes_and_goes = set.get("flags").is_some_and(|flags| {
-                    ["timeout", "dynamic"]
-                        .iter()
-                        .any(|flag| flags.to_string().contains(flag))
-                });
-                if comes_and_goes
-                    || set
-                        .get("name")
-                        .and_then(Value::as_str)
-                        .is_some_and(|name| filled_by_rules.contains(name))
-                {
-                    set.shift_remove("elem");
-                }
+            let is_passing = object["set"]["name"]
+                .as_str()
+                .is_some_and(|name| passing.contains(name));
+            if let Some(Value::Object(set)) = object.get_mut("set").filter(|_| is_passing) {
+                set.shift_remove("elem");
             }
             settle(object);
         }

@@ -1,5 +1,6 @@
 //! Native nftables, read from the JSON that `nft -j list ruleset` prints.
 
+pub mod elements;
 mod listing;
 pub(super) mod text;
 
