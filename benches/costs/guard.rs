@@ -38,7 +38,7 @@ pub fn measure_inside() -> bool {
     };
     let guard = format!("{HANDRAIL} guard -y -- ");
     let [bare, guarded] = medians_of(11, || ["", &guard].map(writing));
-    let what = format!("5,000 files ({guarded:.0?}) ÷ {bare:.0?}");
+    let what = format!("5,000 files ({guarded:.2?}) ÷ {bare:.0?}");
     let keeps_up = report(&what, guarded.div_duration_f64(bare), 5.0, "×");
 
     std::fs::write("/tmp/writer", BIG_WRITER).unwrap();

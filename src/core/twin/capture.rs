@@ -5,14 +5,15 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 
-use super::{Purpose, Rehearsal, Requests, Streams, Twin, files};
+use super::{Purpose, Rehearsal, Requests, Rules, Streams, Twin, files};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::host::fs::files::MIB;
 use crate::core::host::net::{ip, sockets};
 use crate::core::host::system::sysctl;
-use crate::core::host::twin::{Job, Network, Report};
-use crate::core::model::layout::{Difference, Entry, Part};
+use crate::core::host::twin::{Attendant, Job, Network, Reply, Report};
+use crate::core::model::layout::{Difference, Entry, Layout, Part};
+use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::numbers::{DNS, TCP};
 use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::snapshot::Snapshot;
@@ -50,6 +51,33 @@ pub struct Capture {
     twin: Twin,
 }
 
+/// A command that is running.
+struct Run<'r, 'h> {
+    twin: &'r Twin,
+    view: &'r View<'h>,
+    requests: Requests,
+    /// The twin's network as the command found it. Most never look, and are spared the firewall.
+    start: Option<Result<(Rules, Layout), Problem>>,
+}
+
+impl Attendant for Run<'_, '_> {
+    fn services(&mut self, words: &[String]) -> Reply {
+        self.requests
+            .answer(words, &self.twin.stage.root, self.view)
+    }
+
+    fn before_network(&mut self) {
+        let Self { twin, view, .. } = self;
+        let load = || {
+            Ok((
+                twin.load_rules(view)?,
+                twin.network.inside.within(ip::layout)??,
+            ))
+        };
+        self.start.get_or_insert_with(load);
+    }
+}
+
 impl Command {
     pub fn run(&self, view: &View, streams: Streams) -> Result<Capture, Problem> {
         let purpose = if self.is_online {
@@ -58,8 +86,7 @@ impl Command {
             Purpose::Command
         };
         let mut twin = Twin::of(view, purpose)?;
-        let mut services = Requests::install(&mut twin, view)?;
-        let rules = twin.load_rules(view)?;
+        let requests = Requests::install(&mut twin, view)?;
         let uplink = if self.is_online {
             twin.go_online(view)?
         } else {
@@ -71,8 +98,22 @@ impl Command {
             is_watched: true,
             uplink,
         };
-        let mut answer = |words: &[String]| services.answer(words, &twin.stage.root, view);
-        let report = twin.stage.start(job, &twin.network)?.finish(&mut answer)?;
+        let mut run = Run {
+            twin: &twin,
+            view,
+            requests,
+            start: None,
+        };
+        // iptables-legacy-save looks for tables before it opens a socket.
+        if Family::ALL
+            .into_iter()
+            .any(|family| view.host.has_legacy_tables(family))
+        {
+            run.before_network();
+        }
+        let report = twin.stage.start(job, &twin.network)?.finish(&mut run)?;
+        let services = run.requests;
+        let start = run.start.transpose()?;
 
         let mut capture = Capture {
             failure: self.failure(&report, &twin, view),
@@ -109,7 +150,8 @@ impl Command {
         for (key, _) in &report.sysctls {
             let first = capture
                 .twin
-                .sysctls
+                .network
+                .original
                 .get(key)
                 .or(report.first_values.get(key));
             let now = sysctl::read(key).ok();
@@ -119,7 +161,7 @@ impl Command {
             capture.drifted.extend(has_moved.then(|| printable(key)));
         }
         capture.unrehearsed.extend(found.unrehearsed);
-        if report.has_used_sockets || !report.sysctls.is_empty() {
+        if let Some((rules, layout)) = start {
             let inside = &capture.twin.network.inside;
             let tables = rules.changes(view, inside, ())?;
             capture.rules = Some((rules.present, tables));
@@ -128,7 +170,7 @@ impl Command {
                 inside.within(|| view.host.read_ipsets())?,
             ];
             capture.sets = sets.map(|saved| SavedSets::parse(&saved.unwrap_or_default()));
-            capture.read_network(view)?;
+            capture.read_network(&layout, view)?;
         }
         Ok(capture)
     }
@@ -192,7 +234,7 @@ impl Twin {
                 servers.chain(rest.map(Into::into)).collect()
             })?;
         }
-        self.network.uplink()
+        self.network.uplink(&*view.layout()?)
     }
 }
 
@@ -222,8 +264,8 @@ impl Capture {
         }
     }
 
-    fn read_network(&mut self, view: &View) -> Result<(), Problem> {
-        let Network { inside, seeded, .. } = &self.twin.network;
+    fn read_network(&mut self, seeded: &Layout, view: &View) -> Result<(), Problem> {
+        let inside = &self.twin.network.inside;
         let (now, others) = inside.within(|| (ip::layout(), ip::other_things()))?;
         let now = now?;
         let host = view.layout()?;
@@ -256,11 +298,8 @@ impl Capture {
         );
         // What a new link's listing doesn't tell shows in a copy that is made from that listing.
         let has_new_links = difference.to.iter().any(|entry| entry.part == Part::Link);
-        let remade = has_new_links.then(|| Network::copy(&now, &Default::default(), false));
-        let remade = remade
-            .transpose()?
-            .map(|copy| copy.seeded)
-            .unwrap_or_default();
+        let remake = || Network::copy(&now, &[], false)?.inside.within(ip::layout)?;
+        let remade = has_new_links.then(remake).transpose()?.unwrap_or_default();
         for (link, options) in &now.other_options {
             let expected = seeded
                 .other_options

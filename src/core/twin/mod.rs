@@ -12,8 +12,6 @@ mod services;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-
 pub use self::capture::{Capture, Command};
 pub use self::login::{Trial, Verdict};
 pub use self::rehearsal::Rehearsal;
@@ -22,7 +20,7 @@ pub use self::services::{Asked, Requests};
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
 pub use crate::core::host::twin::Streams;
-use crate::core::host::twin::{self, Network, Stage};
+use crate::core::host::twin::{Network, Stage};
 use crate::core::view::{Node, View};
 
 /// With it, pam_systemd asks logind for a session. Without it, a login goes on by itself.
@@ -42,8 +40,6 @@ enum Purpose {
 struct Twin {
     stage: Stage,
     network: Network,
-    /// The host's `net.` settings when it was made.
-    sysctls: IndexMap<String, String>,
     /// What differs from the view only to make the twin work.
     disguises: BTreeMap<PathBuf, Option<Node>>,
 }
@@ -53,24 +49,20 @@ impl Twin {
     fn of(view: &View, purpose: Purpose) -> Result<Self, Problem> {
         view.require_root("making a twin of this host")?;
         view.require_network_rights()?;
-        let (stage, (network, sysctls)) = Stage::build_beside(
-            matches!(purpose, Purpose::Command | Purpose::CommandOnline),
-            || {
-                let layout = view.layout()?;
-                let is_wired = purpose != Purpose::Command;
-                let live = twin::sysctls(&layout);
-                let mut sysctls = live.clone();
-                sysctls.extend(
-                    view.foreseen_sysctls()
-                        .filter(|(key, _)| key.starts_with("net.")),
-                );
-                Ok((Network::copy(&layout, &sysctls, is_wired)?, live))
-            },
-        )?;
+        let is_a_command = matches!(purpose, Purpose::Command | Purpose::CommandOnline);
+        let (stage, network) = Stage::build_beside(is_a_command, || {
+            let foreseen = view
+                .foreseen_sysctls()
+                .filter(|(key, _)| key.starts_with("net."));
+            Network::copy(
+                &*view.layout()?,
+                &Vec::from_iter(foreseen),
+                purpose != Purpose::Command,
+            )
+        })?;
         let mut twin = Self {
             stage,
             network,
-            sysctls,
             disguises: BTreeMap::new(),
         };
         twin.put(view.foreseen_nodes(), view)?;

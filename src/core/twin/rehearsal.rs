@@ -10,7 +10,7 @@ use crate::core::host::Host;
 use crate::core::host::daemons::ufw;
 use crate::core::host::net::scratch::{self, Namespace};
 use crate::core::host::system::program::Program;
-use crate::core::host::twin::{Job, Network, Reply, Streams};
+use crate::core::host::twin::{Job, Network, Streams};
 use crate::core::model::netfilter::iptables::{ChainName, Rule, Table, Tool};
 use crate::core::model::netfilter::nft::TableName;
 use crate::core::model::netfilter::nft::elements::Elements;
@@ -201,7 +201,7 @@ impl View<'_> {
             uplink: Vec::new(),
         };
         let mut running = twin.stage.start(job, &twin.network)?;
-        let report = running.finish(&mut |_| Reply::default())?;
+        let report = running.finish(&mut ())?;
         let said = ufw::said(running.finished(&report))?;
         let mut contents = ufw::Contents::new();
         for path in ufw::FILES

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
@@ -216,6 +216,7 @@ impl<'b> Batch<'b> {
             | Make::Rewritten(fill, attributes, modified) => {
                 let (folder, name) = self.root.place_of(path)?;
                 let file = paths::open_in(&folder, name, OFlags::WRONLY)?.ok_or(Errno::NOENT)?;
+                file.set_len(0)?;
                 write(file, fill, attributes, *modified)
             }
             _ => self.root.remove(path).or_else(|error| match error.kind() {
@@ -236,8 +237,6 @@ impl Drop for Batch<'_> {
 
 fn write(mut file: File, fill: &Fill, attributes: &Attributes, modified: i64) -> io::Result<()> {
     fill(&mut file)?;
-    let length = file.stream_position()?;
-    file.set_len(length)?;
     attributes.put_on(&file)?;
     let time = Timespec {
         tv_sec: modified.div_euclid(1_000_000_000),

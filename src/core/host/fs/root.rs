@@ -9,7 +9,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 pub use rustix::fs::FileType;
-use rustix::fs::{AtFlags, Mode, OFlags, StatxAttributes, StatxFlags, StatxTimestamp, openat};
+use rustix::fs::{
+    AtFlags, Mode, OFlags, ResolveFlags, StatxAttributes, StatxFlags, StatxTimestamp, openat,
+    openat2,
+};
 use rustix::io::Errno;
 
 use super::attributes::{self, Attributes};
@@ -96,11 +99,17 @@ impl Root {
     }
 
     pub(super) fn folder(&self, path: &Path) -> io::Result<OwnedFd> {
-        let top = openat(&self.top, ".", TO_PASS, Mode::empty())?;
-        let mut parts = path.iter().skip(1);
-        Ok(parts.try_fold(top, |folder, part| {
-            openat(folder, part, TO_PASS, Mode::empty())
-        })?)
+        let within = Path::new(".").join(path.strip_prefix("/").unwrap_or(path));
+        match openat2(
+            &self.top,
+            within,
+            TO_PASS,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        ) {
+            Err(Errno::LOOP) => Err(Errno::NOTDIR.into()),
+            opened => Ok(opened?),
+        }
     }
 
     /// The folder that holds `path`, and its name there.

@@ -38,14 +38,32 @@ pub fn layout() -> Result<Layout, Problem> {
 /// Tries every line, each marked with whether it is IPv6's. Gives what `ip` said against any.
 pub fn run(lines: &[(bool, String)]) -> Result<String, Problem> {
     let mut complaints = String::new();
-    for run in lines.chunk_by(|one, next| one.0 == next.0) {
-        let script = String::from_iter(run.iter().map(|(_, line)| format!("{line}\n")));
-        let version = run[0].0.then_some("-6");
+    // An address tells its IP version, and a rule may have none.
+    let needs_telling = |(is_v6, line): &(bool, String)| *is_v6 && line.starts_with("rule");
+    for run in lines.chunk_by(|one, next| needs_telling(one) == needs_telling(next)) {
+        let script = String::from_iter(run.iter().map(|(is_v6, line)| {
+            let is_a_v6_route = *is_v6 && line.starts_with("route");
+            line.replacen(
+                " default ",
+                " ::/0 ",
+                usize::from(is_a_v6_route && is_for_all(line)),
+            ) + "\n"
+        }));
+        let version = needs_telling(&run[0]).then_some("-6");
         let ip = Program::find("ip")?.fed(&script);
         let finished = ip.run(version.into_iter().chain(["-force", "-batch", "-"]))?;
         complaints.extend((!finished.status.success()).then(|| finished.complaint()));
     }
     Ok(complaints)
+}
+
+/// Its destination comes after the verb, and perhaps a type.
+fn is_for_all(route: &str) -> bool {
+    route
+        .split(' ')
+        .skip(2)
+        .take(2)
+        .any(|word| word == "default")
 }
 
 /// Goes from `now` to `wanted`. It looks again after each part, since the kernel adds and drops

@@ -19,6 +19,9 @@ const ARCHITECTURE: Option<u32> = match std::env::consts::ARCH.as_bytes() {
     _ => None,
 };
 
+/// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`, from linux/seccomp.h.
+const ON_ONE_CORE: libc::c_ulong = 1;
+
 /// Which uses of a call are stopped, by the low half of the argument with this index.
 #[derive(Clone, Copy)]
 pub enum When {
@@ -96,7 +99,17 @@ impl Calls {
             }
         };
         // Before Linux 5.19, a signal can cut the wait for an answer short.
-        install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))
+        let calls =
+            install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))?;
+        // SAFETY: the request takes a number. Before Linux 6.6 it fails, and answers are slower.
+        unsafe {
+            libc::ioctl(
+                calls.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                ON_ONE_CORE,
+            )
+        };
+        Ok(calls)
     }
 
     /// Waits for a call. `None` if its caller has died meanwhile.

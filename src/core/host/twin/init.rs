@@ -77,8 +77,9 @@ pub fn run() -> io::Result<()> {
         locked(&watch).decoys = decoys;
         supervise(&order, &watch)
     });
+    let is_alone = others().is_empty();
     end(&|report| match &outcome {
-        Ok(Ok(status)) => report.status = Some(*status),
+        Ok(Ok(status)) => (report.status, report.is_alone) = (Some(*status), is_alone),
         Ok(Err(error)) => report.unstarted = Some(error.to_string()),
         Err(error) => report.breakdown = Some(error.to_string()),
     })

@@ -19,6 +19,8 @@ pub enum Question {
     Order,
     /// For the host's processes, or the one with this id, as [`Namesake`]s.
     Processes(Option<i32>),
+    /// To have the network ready, since the command is about to use it for the first time.
+    Network,
     /// For the [`Reply`] to a command line of `systemctl` or `service`.
     Services(Vec<String>),
 }
@@ -46,6 +48,8 @@ pub struct Order {
 pub struct Report {
     /// As `waitpid` gives it. `None` if it was stopped.
     pub status: Option<i32>,
+    /// Whether the first process is the only one left.
+    pub is_alone: bool,
     /// Why the command could not be started.
     pub unstarted: Option<String>,
     /// Why the twin could not be entered.
@@ -66,8 +70,6 @@ pub struct Report {
     pub touched: BTreeMap<String, Touch>,
     /// Whether it gave nft a handle that it can't have learnt in the twin.
     pub has_brought_handles: bool,
-    /// Whether it opened any socket by which the network can be changed.
-    pub has_used_sockets: bool,
 }
 
 /// What a command did with a path that was there when it first came to it.

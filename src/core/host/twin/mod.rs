@@ -11,12 +11,13 @@ mod outside;
 mod run;
 pub mod ssh;
 mod stage;
+mod sysctls;
 mod watch;
 
 pub use self::messages::{Reply, Report, Touch};
-pub use self::network::{Network, sysctls};
+pub use self::network::Network;
 pub use self::outside::Client;
-pub use self::run::{Job, Running, Streams};
+pub use self::run::{Attendant, Job, Running, Streams};
 pub use self::stage::{Layer, Stage};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::system::user;

@@ -1,23 +1,20 @@
 //! A twin's links, addresses, routes and `net.` settings, in a network namespace of their own.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use walkdir::WalkDir;
+use ipnet::IpNet;
 
 use super::impossible;
+use super::sysctls::{self, Sysctls, set};
+use crate::core::base::parallel;
 use crate::core::base::problem::Problem;
-use crate::core::base::text::{self, is_among};
+use crate::core::base::text;
 use crate::core::host::net::scratch::Namespace;
 use crate::core::host::net::{ip, network};
 use crate::core::host::system::program::Program;
-use crate::core::model::layout::{Entry, Layout, Part};
-use crate::core::model::sysctl::{normal_key, path};
+use crate::core::model::layout::{Difference, Entry, Layout, Part};
 
-/// Secrets, what a link sets by itself, and old names whose reading the kernel logs.
-const NOT_COPIED: &str = "stable_secret tcp_fastopen_key mtu base_reachable_time retrans_time";
 /// A new namespace has these, and would take them a second time.
 const BUILT_IN_RULES: [&str; 3] = [
     "pref 0 from all lookup local",
@@ -32,39 +29,12 @@ pub struct Network {
     pub inside: Namespace,
     /// Has the other ends, and nothing else.
     pub outside: Namespace,
-    /// As it was listed once it was made.
-    pub seeded: Layout,
+    /// The host's `net.` settings when it was made.
+    pub original: Sysctls,
     /// The name of each link's other end.
     pub(super) peers: IndexMap<String, String>,
     /// The settings that only the host's own namespace can set, with their values.
     pub(super) lacking: Vec<(String, String)>,
-}
-
-/// The `net.` settings of the calling thread's namespace that can be set, for the links of
-/// `layout`. Those for all links come before those for one.
-pub fn sysctls(layout: &Layout) -> IndexMap<String, String> {
-    let is_general = |name: &str| is_among(name, "all default");
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_a_links = entry.depth() == 3 && entry.file_type().is_dir();
-        !is_among(&name, NOT_COPIED) && (!is_a_links || is_general(&name) || layout.has_link(&name))
-    };
-    let walk = WalkDir::new("/proc/sys/net")
-        .sort_by_key(move |entry| !is_general(&entry.file_name().to_string_lossy()));
-    let files = walk.into_iter().filter_entry(is_wanted).flatten();
-    let read = |entry: walkdir::DirEntry| {
-        let name = entry.path().strip_prefix("/proc/sys").ok()?;
-        Some((normal_key(&text::of_path(name)), opened(entry.path())?))
-    };
-    files.filter_map(read).collect()
-}
-
-/// `None` unless it can be both read and set.
-fn opened(setting: &Path) -> Option<String> {
-    let mut file = File::options().read(true).write(true).open(setting).ok()?;
-    let mut value = [0; 4096];
-    let length = file.read(&mut value).ok()?;
-    Some(text::decode(&value[..length]).trim_end().into())
 }
 
 /// Without what would keep a stand-in from carrying packets: spanning tree, which shuts a bridge's
@@ -83,55 +53,58 @@ impl Network {
     /// of their own kind.
     pub fn copy(
         layout: &Layout,
-        sysctls: &IndexMap<String, String>,
+        foreseen: &[(String, String)],
         is_wired: bool,
     ) -> Result<Self, Problem> {
         let layout = if is_wired { &wired(layout) } else { layout };
-        let mut copy = Self {
-            inside: Namespace::new()?,
-            outside: Namespace::new()?,
-            seeded: Layout::default(),
-            peers: IndexMap::new(),
-            lacking: Vec::new(),
-        };
         let mut whole = Layout::default().difference_to(layout);
         whole
             .to
             .retain(|entry| !BUILT_IN_RULES.contains(&entry.words.as_str()));
+        let mut copy = std::thread::scope(|scope| {
+            let reading = scope.spawn(|| sysctls::read(layout));
+            let links = Self::with_links(layout, &whole, is_wired);
+            let original = parallel::result_of(reading);
+            links.map(|links| Self { original, ..links })
+        })?;
+        let mut wanted = copy.original.clone();
+        wanted.extend(foreseen.iter().cloned());
+        let inside = || {
+            let lacking = sysctls::adopt(wanted, layout);
+            ip::run(&whole.additions(&Part::ALL[Part::State as usize..]))?;
+            remove_surplus(layout)?;
+            let made = network::interface_names();
+            match layout
+                .of(Part::Link)
+                .find(|entry| !made.contains(&entry.link))
+            {
+                Some(entry) => Err(impossible(
+                    "veth links",
+                    format!("{} has no copy", entry.link),
+                )),
+                None => Ok(lacking.into_iter().collect()),
+            }
+        };
+        copy.lacking = std::thread::scope(|scope| {
+            let outside = scope.spawn(|| copy.outside.within(|| copy.raise_peers())?);
+            let lacking = copy.inside.within(inside)?;
+            parallel::result_of(outside).and(lacking)
+        })?;
+        Ok(copy)
+    }
+
+    fn with_links(layout: &Layout, whole: &Difference, is_wired: bool) -> Result<Self, Problem> {
+        let mut copy = Self {
+            inside: Namespace::new()?,
+            outside: Namespace::new()?,
+            original: IndexMap::new(),
+            peers: IndexMap::new(),
+            lacking: Vec::new(),
+        };
         let mut lines = copy.making_links(layout, is_wired);
         lines.extend(whole.additions(&[Part::Master, Part::Setting]));
         copy.inside.within(|| ip::run(&lines))??;
-        copy.outside.within(|| copy.raise_peers())??;
-        copy.inside.within(|| {
-            let lacking = sysctls.iter().filter(|(key, value)| !adopt(key, value));
-            copy.lacking = lacking
-                .map(|(key, value)| (key.clone(), value.clone()))
-                .collect();
-            let mut lines = whole.additions(&Part::ALL[Part::State as usize..]);
-            lines.sort_by_key(|(is_v6, _)| *is_v6);
-            ip::run(&lines)?;
-            copy.seeded = ip::layout()?;
-            // The kernel's own routes and rules, where the host has deleted them.
-            let mut surplus = copy.seeded.difference_to(layout);
-            surplus
-                .from
-                .retain(|entry| entry.part > Part::Address && !layout.entries.contains(entry));
-            if !surplus.from.is_empty() {
-                ip::run(&surplus.removals())?;
-                copy.seeded = ip::layout()?;
-            }
-            Ok::<_, Problem>(())
-        })??;
-        match layout
-            .of(Part::Link)
-            .find(|entry| !copy.seeded.has_link(&entry.link))
-        {
-            Some(entry) => Err(impossible(
-                "veth links",
-                format!("{} has no copy", entry.link),
-            )),
-            None => Ok(copy),
-        }
+        Ok(copy)
     }
 
     fn making_links(&mut self, layout: &Layout, is_wired: bool) -> Vec<(bool, String)> {
@@ -174,14 +147,13 @@ impl Network {
 
     /// What connects the outside to the world: nothing is forwarded in, and the host's own
     /// addresses and loopback are out of reach.
-    pub fn uplink(&self) -> Result<Vec<String>, Problem> {
+    pub fn uplink(&self, layout: &Layout) -> Result<Vec<String>, Problem> {
         let pasta = text::of_path(Program::find("pasta")?.path());
         // With addresses of its own, pasta needs no default route, and only a link's name.
         let options = "--quiet --log-file /dev/null --config-net --no-map-gw --ns-ifname world \
             --runas 0 -t none -u none -T none -U none -a 169.254.200.2 -n 30 -g 169.254.200.1 \
             -a fd68:616e:6472::2 -g fe80::1 -M 02:68:61:6e:64:72 --netns-only --no-netns-quit -i";
-        let link = self
-            .seeded
+        let link = layout
             .addresses()
             .map(|(link, _)| link)
             .find(|link| *link != "lo");
@@ -192,23 +164,33 @@ impl Network {
     }
 }
 
-pub(super) fn set(key: &str, value: &str) {
-    let _ = crate::core::host::system::sysctl::write(key, value);
-}
-
-/// Says whether the calling thread's namespace has such a setting of its own.
-fn adopt(key: &str, value: &str) -> bool {
-    // An address would be of no use for its first second.
-    let value = if key.ends_with(".accept_dad") {
-        "0"
-    } else {
-        value
+/// Removes the kernel's own routes and rules, if the host has deleted any.
+fn remove_surplus(layout: &Layout) -> Result<(), Problem> {
+    let routes = layout
+        .of(Part::DirectRoute)
+        .filter(|it| it.value("proto") == Some("kernel"));
+    let routed = HashSet::<_>::from_iter(
+        routes.filter_map(|it| Some((it.value("dev")?, it.words.split(' ').next()?.parse().ok()?))),
+    );
+    let is_routed = |(link, net): (&str, IpNet)| {
+        let is_down = layout
+            .of(Part::State)
+            .any(|it| it.link == link && it.words == "down");
+        routed.contains(&(link, net.trunc()))
+            || is_down
+            || net.addr().is_loopback()
+            || net.prefix_len() == net.max_prefix_len()
     };
-    let Some(now) = opened(&path(key)) else {
-        return false;
-    };
-    if now != value {
-        set(key, value);
+    let rules = layout
+        .of(Part::Rule)
+        .filter(|it| BUILT_IN_RULES.contains(&it.words.as_str()));
+    // IPv6 has no rule for the table `default`.
+    if layout.networks().all(is_routed) && rules.count() == 2 * BUILT_IN_RULES.len() - 1 {
+        return Ok(());
     }
-    true
+    let mut surplus = ip::layout()?.difference_to(layout);
+    surplus
+        .from
+        .retain(|entry| entry.part > Part::Address && !layout.entries.contains(entry));
+    ip::run(&surplus.removals()).map(drop)
 }

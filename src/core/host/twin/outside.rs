@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::Network;
-use super::network::set;
+use super::sysctls::set;
 use crate::core::base::problem::Problem;
 use crate::core::host::net::ip;
 use crate::core::model::layout::{Layout, Part};

@@ -15,6 +15,7 @@ use nix::sched::{CloneFlags, setns, unshare};
 use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{getpgrp, tcgetpgrp, tcsetpgrp};
 use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::messages::{self, CONTROL, Namesake, Order, Question, Reply, Report};
 use super::{Network, OWN, Stage, impossible};
@@ -53,10 +54,23 @@ pub struct Running<'s> {
     /// On which the order went out, and the report comes.
     line: Option<UnixStream>,
     had_the_terminal: bool,
+    /// Whether it has reported that nothing is left running.
+    is_quiet: bool,
 }
 
-/// Answers a command line of `systemctl` or `service`.
-pub type Services<'s> = &'s mut dyn FnMut(&[String]) -> Reply;
+/// Does for a command what it needs of the host.
+pub trait Attendant {
+    /// Answers a command line of `systemctl` or `service`.
+    fn services(&mut self, _words: &[String]) -> Reply {
+        Reply::default()
+    }
+
+    /// The command waits, just before it first opens a socket or sets a sysctl.
+    fn before_network(&mut self) {}
+}
+
+/// For a command that needs nothing.
+impl Attendant for () {}
 
 fn broke_down(error: impl std::fmt::Display) -> Problem {
     impossible("a first process", error)
@@ -115,6 +129,7 @@ impl Stage {
                 last_pid: std::process::id(),
             },
             line: None,
+            is_quiet: false,
             had_the_terminal: foreground == Some(getpgrp()),
         })
     }
@@ -125,16 +140,20 @@ impl Running<'_> {
     pub fn serve(
         &mut self,
         patience: Duration,
-        services: Services,
+        attendant: &mut dyn Attendant,
     ) -> Result<Option<Report>, Problem> {
-        let report = self.try_serve(patience, services).map_err(broke_down)?;
+        let report = self.try_serve(patience, attendant).map_err(broke_down)?;
         match report.as_ref().and_then(|report| report.breakdown.as_ref()) {
             Some(why) => Err(impossible("a way into it", why)),
             None => Ok(report),
         }
     }
 
-    fn try_serve(&mut self, patience: Duration, services: Services) -> io::Result<Option<Report>> {
+    fn try_serve(
+        &mut self,
+        patience: Duration,
+        attendant: &mut dyn Attendant,
+    ) -> io::Result<Option<Report>> {
         let ends = [
             Some(self.control.as_fd()),
             self.line.as_ref().map(AsFd::as_fd),
@@ -147,7 +166,9 @@ impl Running<'_> {
         let _ = rustix::event::poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
         let is_ready = |index: usize| polled.get(index).is_some_and(|it| !it.revents().is_empty());
         if let Some(line) = self.line.as_ref().filter(|_| is_ready(1)) {
-            return messages::receive(line).map(Some);
+            let report: Report = messages::receive(line)?;
+            self.is_quiet = report.is_alone;
+            return Ok(Some(report));
         }
         if !is_ready(0) {
             let ended = self.first.try_wait()?.filter(|_| self.line.is_none());
@@ -158,15 +179,19 @@ impl Running<'_> {
         let _ = match messages::receive(&stream) {
             Ok(Question::Order) => messages::send(self.line.insert(stream), &self.order),
             Ok(Question::Processes(only)) => messages::send(&stream, &self.namesakes(only)),
-            Ok(Question::Services(words)) => messages::send(&stream, &services(&words)),
+            Ok(Question::Services(words)) => messages::send(&stream, &attendant.services(&words)),
+            Ok(Question::Network) => {
+                attendant.before_network();
+                messages::send(&stream, &())
+            }
             Err(error) => Err(error),
         };
         Ok(None)
     }
 
-    pub fn finish(&mut self, services: Services) -> Result<Report, Problem> {
+    pub fn finish(&mut self, attendant: &mut dyn Attendant) -> Result<Report, Problem> {
         loop {
-            if let Some(report) = self.serve(Duration::from_secs(1), services)? {
+            if let Some(report) = self.serve(Duration::from_secs(1), attendant)? {
                 return Ok(report);
             }
         }
@@ -179,7 +204,7 @@ impl Running<'_> {
             .as_ref()
             .ok_or_else(|| broke_down("it never began"))?;
         line.shutdown(Shutdown::Write).map_err(broke_down)?;
-        self.finish(&mut |_| Reply::default())
+        self.finish(&mut ())
     }
 
     /// Its standard output and its standard error, if those are kept.
@@ -225,7 +250,12 @@ impl Drop for Running<'_> {
     fn drop(&mut self) {
         // The kernel ends the others with it, before it can be waited for.
         let _ = self.first.kill();
-        let _ = self.first.wait();
+        let first = Pid::from_child(&self.first);
+        let reaper = std::thread::spawn(move || waitpid(Some(first), WaitOptions::empty()).is_ok());
+        // Taking its namespaces down is slow, and only what may still write is worth waiting for.
+        if !self.is_quiet {
+            let _ = reaper.join();
+        }
         // A shell in the twin takes the terminal, and can't name the group to give it back to.
         if let Some(terminal) = File::open("/dev/tty")
             .ok()

@@ -18,7 +18,7 @@ const MOST_FOLDERS: usize = 8;
 /// The first few, and how many more there are.
 pub fn paths<'p>(all: impl Iterator<Item = &'p Path>) -> String {
     let mut all = Vec::from_iter(all);
-    all.sort_by_key(|path| rank(path));
+    all.sort_by_cached_key(|path| rank(path));
     text::few(all.iter().map(|path| text::shown_path(path)), MOST_NAMES)
 }
 
@@ -91,10 +91,12 @@ pub fn describe(step: &FilesStep, content_store: &ContentStore) -> Description {
     let digest = |side: fn(&Change) -> &Option<Node>| {
         let all = changes.clone().map(|change| {
             let node = side(change).as_ref();
-            let state = node.map(|node| (&node.shape, &node.attributes));
-            format!("{:?} {state:?}\n", change.path)
+            (
+                change.path.to_string_lossy(),
+                node.map(|node| (&node.shape, &node.attributes)),
+            )
         });
-        let digest = Content::of(String::from_iter(all).as_bytes());
+        let digest = Content::of(&serde_json::to_vec(&Vec::from_iter(all)).ok()?);
         Some(format!("files {}", digest.short()))
     };
     let summary = parts.join("; ");
@@ -116,7 +118,7 @@ pub fn describe(step: &FilesStep, content_store: &ContentStore) -> Description {
 /// Short diffs of the few that matter most, and the rest counted by folder.
 pub fn diff(changes: &[Change], names: [&str; 2], content_store: &ContentStore) -> String {
     let mut all = Vec::from_iter(changes);
-    all.sort_by_key(|change| (rank(&change.path), change.verb()));
+    all.sort_by_cached_key(|change| (rank(&change.path), change.verb()));
     // Among many, only the changes to settings that exist are worth their lines.
     let is_worth_it = |change: &&&Change| match rank(&change.path) {
         2 => changes.len() == 1,

@@ -2,6 +2,7 @@
 //!
 //! Each is put as in "it …".
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::{LOCKS, Pair, Pairs, is_a_socket};
@@ -35,17 +36,23 @@ pub fn take_sparse(pairs: &mut Pairs) -> Vec<String> {
 
 /// No lock of the host's holds in a twin, so the command has not waited for its holder.
 pub fn locks(pairs: &Pairs) -> Vec<String> {
-    let locked = process::locked_for_writing();
-    let is_locked = |(path, pair): &(&PathBuf, &Pair)| {
-        pair.old
-            .iter()
-            .any(|old| locked.contains(&old.inode.1) && old.kind.is_file())
-            && !LOCKS.iter().any(|lock| *path == Path::new(lock))
+    let was_opened = |(path, pair): &(&PathBuf, &Pair)| {
+        let is_a_file = pair.old.iter().any(|old| old.kind.is_file());
+        is_a_file && pair.touch.is_some() && !LOCKS.iter().any(|lock| *path == Path::new(lock))
     };
-    let files = pairs
+    let opened = pairs
         .iter()
-        .filter(is_locked)
+        .filter(was_opened)
         .map(|(path, _)| path.as_path());
+    let mut held = process::writers_of(&opened.collect());
+    // Listing the locks makes the kernel wait for all of its processors.
+    let locked = LazyCell::new(process::locked_for_writing);
+    held.retain(|path, _| {
+        pairs[path]
+            .old
+            .iter()
+            .any(|old| locked.contains(&old.inode.1))
+    });
     let name = |(path, holder): (PathBuf, String)| {
         format!(
             "opens {}, which {} has locked",
@@ -53,10 +60,7 @@ pub fn locks(pairs: &Pairs) -> Vec<String> {
             text::printable(&holder)
         )
     };
-    process::writers_of(&files.collect())
-        .into_iter()
-        .map(name)
-        .collect()
+    held.into_iter().map(name).collect()
 }
 
 pub fn of_changes(changes: &[Change], view: &View) -> Vec<String> {

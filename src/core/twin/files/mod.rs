@@ -191,6 +191,7 @@ impl Pair {
                 )
             }
             None if is_a_record && self.old.is_none() => (None, None),
+            None if self.old.is_none() && !is_foreseen => (None, self.new_node(twin, view)?),
             None => (view.node(path)?, self.new_node(twin, view)?),
         };
         // They are lost on the way into such a twin, and nothing there can have set any.
@@ -241,11 +242,11 @@ impl Pair {
             }
             Some(old) => is_recent(old),
             None => {
-                let folder = change
-                    .path
-                    .parent()
-                    .and_then(|folder| view.found(folder).ok()?);
-                self.touch.is_some() && folder.iter().any(is_recent)
+                let folder = change.path.parent().filter(|_| self.touch.is_some());
+                folder
+                    .and_then(|folder| view.found(folder).ok()?)
+                    .iter()
+                    .any(is_recent)
             }
         }
     }

@@ -16,7 +16,7 @@ use crate::core::host::net::network::HostNetwork;
 use crate::core::host::net::sockets::Role;
 use crate::core::host::system::program::Finished;
 use crate::core::host::twin::ssh::Knock;
-use crate::core::host::twin::{Client, Job, Reply, Report, Running, Streams};
+use crate::core::host::twin::{Client, Job, Report, Running, Streams};
 use crate::core::model::accounts::{PASSWD, SHADOW};
 use crate::core::model::netfilter::is_link_local;
 use crate::core::model::netfilter::numbers::{DNS, TCP};
@@ -242,7 +242,7 @@ impl Visit<'_, '_> {
         let present = self.before.sshd_ports(served.ip());
         let has_moved = !present.is_empty() && !present.contains(&served.port());
         while started.elapsed() < LISTENS_WITHIN {
-            if let Some(report) = sshd.serve(Duration::from_millis(1), &mut |_| Reply::default())? {
+            if let Some(report) = sshd.serve(Duration::from_millis(1), &mut ())? {
                 return Ok(Err(report));
             }
             let listeners = twin
@@ -331,7 +331,7 @@ impl Visit<'_, '_> {
                     |knock| scope.spawn(move || place.within(|| Knock::run(knock, askpass))?);
                 let threads = Vec::from_iter(batch.iter().map(start));
                 while !threads.iter().all(|thread| thread.is_finished()) {
-                    sshd.serve(Duration::from_millis(2), &mut |_| Reply::default())?;
+                    sshd.serve(Duration::from_millis(2), &mut ())?;
                 }
                 said.extend(threads.into_iter().map(parallel::result_of));
                 Ok::<_, Problem>(())

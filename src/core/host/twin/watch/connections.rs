@@ -48,7 +48,7 @@ impl Watch {
             return Answer::Fail(libc::EPROTONOSUPPORT);
         }
         if family != libc::AF_UNIX {
-            self.report.has_used_sockets = true;
+            self.wait_for_network();
             let caller = call.caller();
             if caller.name == "nft" {
                 self.runs_nft(call, &caller.arguments);

@@ -12,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::SystemTime;
 
 use indexmap::IndexSet;
@@ -22,7 +23,7 @@ use self::arguments::located;
 use self::calls::{Meaning, PathAt};
 pub use self::decoys::Decoys;
 use super::OWN;
-use super::messages::{Order, Report, Touch};
+use super::messages::{self, Order, Question, Report, Touch};
 use crate::core::base::text::{self, printable, shown_path};
 use crate::core::host::daemons::systemd;
 use crate::core::host::fs::mounts::bind;
@@ -39,6 +40,7 @@ pub struct Watch {
     meanings: HashMap<i32, Meaning>,
     sealed: Vec<PathBuf>,
     has_uplink: bool,
+    network: Once,
     /// Whether it has had nft list the twin's own.
     has_seen_handles: bool,
     began: SystemTime,
@@ -62,6 +64,7 @@ impl Watch {
                 .collect(),
             has_uplink: !order.uplink.is_empty(),
             has_seen_handles: false,
+            network: Once::new(),
             began: SystemTime::now(),
             host_name: sysctl::read(HOST_NAME).unwrap_or_default(),
             sysctls: IndexSet::new(),
@@ -85,6 +88,11 @@ impl Watch {
 
     pub fn name(&mut self, what: String) {
         self.report.unrehearsed.insert(what);
+    }
+
+    fn wait_for_network(&self) {
+        self.network
+            .call_once(|| _ = messages::ask::<()>(&Question::Network));
     }
 
     fn name_of_caller(&mut self, call: &Call, what: &str) {
@@ -216,6 +224,7 @@ impl Watch {
             let _ = fs::write(&copy, value).and_then(|()| bind(&copy, path));
         }
         if can_be_set {
+            self.wait_for_network();
             self.sysctls.shift_remove(&key);
             self.sysctls.insert(key);
         }
