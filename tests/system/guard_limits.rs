@@ -6,7 +6,10 @@ use crate::support::{TestHost, quote};
 #[ignore = "needs root: tests/run"]
 fn the_command_has_its_input_environment_folder_and_terminal() {
     let host = TestHost::new();
-    let ran = host.run("cd /srv; umask 077; echo fed | NOTE='a b' handrail -y --json guard -- sh -c 'cat >made; echo \"$NOTE $PWD\"'");
+    let ran = host.run(
+        "cd /srv; umask 077; echo fed \
+             | NOTE='a b' handrail -y --json guard -- sh -c 'cat >made; echo \"$NOTE $PWD\"'",
+    );
     let ran = ran.succeeds();
     assert_eq!(ran.stderr, "a b /srv\n");
     assert_eq!(ran.json()["status"], "applied");
@@ -72,7 +75,8 @@ fn what_no_twin_can_hold_is_named_and_reaches_nothing() {
         "grep -q POSIX /proc/locks",
     );
     host.setup(
-        "nft 'add table inet t; add chain inet t c; add rule inet t c drop; add rule inet t c drop; add rule inet t c accept'
+        "nft 'add table inet t; add chain inet t c; add rule inet t c drop; add rule inet t c drop; \
+             add rule inet t c accept'
          nft delete rule inet t c handle 2",
     );
     host.setup(
@@ -181,9 +185,12 @@ fn everyday_commands_trip_nothing() {
         "adduser --disabled-password --gecos '' carol; echo carol:x | chpasswd; deluser --remove-home carol",
         "logger note; echo out >/dev/stderr; getent hosts example.org || true; ps aux; pgrep sshd; sysctl -a",
         "su bob -c 'crontab -l || true'; sudo -u alice sudo true; echo '@daily true' | crontab -",
-        "ldconfig; update-alternatives --set iptables /usr/sbin/iptables-legacy; dpkg-reconfigure -f noninteractive wamerican",
-        "sleep 5 & kill $!; timeout 0.1 sleep 5 || true; mkdir -p /dev /proc/1; rm -f /dev/absent; mkfifo /tmp/p; echo >/tmp/p & cat /tmp/p",
-        "sshd -t; nginx -t; visudo -c || true; systemctl disable fail2ban; python3 -c 'import multiprocessing as m; m.Pool(1).map(abs, [1])'",
+        "ldconfig; update-alternatives --set iptables /usr/sbin/iptables-legacy; \
+             dpkg-reconfigure -f noninteractive wamerican",
+        "sleep 5 & kill $!; timeout 0.1 sleep 5 || true; mkdir -p /dev /proc/1; rm -f /dev/absent; \
+             mkfifo /tmp/p; echo >/tmp/p & cat /tmp/p",
+        "sshd -t; nginx -t; visudo -c || true; systemctl disable fail2ban; \
+             python3 -c 'import multiprocessing as m; m.Pool(1).map(abs, [1])'",
         "ansible localhost -c local -m setup",
     ] {
         host.run(&format!("handrail -n guard -- bash -ec {}", quote(script)))

@@ -13,7 +13,8 @@ fn state(host: &TestHost) -> String {
     host.all_rules()
         + &host.setup(
             "ipset save | sed -E 's/ (initval|hashsize|timeout) [^ ]*//g' | sort
-             ip -d -o link | sed -E 's/^[0-9]+: //; s/ qdisc .* (link.[a-z]*) \\S+/ \\1/; s/ brd .*//; s/NO-CARRIER,|,LOWER_UP//' \
+             ip -d -o link | sed -E 's/^[0-9]+: //; s/ qdisc .* (link.[a-z]*) \\S+/ \\1/; \
+             s/ brd .*//; s/NO-CARRIER,|,LOWER_UP//' \
                  | sort
              ip -o address | grep -v fe80 | cut -d' ' -f2- | sort
              ip route show table all | grep -vE 'fe80|ff00|^local' | sed s/linkdown// | tr -s ' ' | sort
@@ -42,19 +43,24 @@ fn rules_sets_links_and_routes_end_as_they_do_when_the_command_is_run_bare() {
         "nft 'insert rule inet t c udp dport 2 drop; add element inet t s { 192.0.2.2 }; delete chain inet t unused
               add chain inet t c { policy drop; }; add chain inet t d; add rule inet t c jump d; add table inet u'",
         "nft delete table inet t; iptables -F OUTPUT; ipset destroy listed",
-        "ipset create new hash:net comment timeout 900; ipset add new 10.1.0.0/16; iptables -A INPUT -m set --match-set new src
+        "ipset create new hash:net comment timeout 900; ipset add new 10.1.0.0/16; \
+             iptables -A INPUT -m set --match-set new src
          ipset create spare hash:ip maxelem 9; ipset add spare 192.0.2.2; ipset swap spare listed; ipset destroy spare",
         "ip route replace default via 10.0.0.252; ip route add blackhole 10.6.0.0/16 table 7
          ip rule add from 10.0.0.1 table 7; ip -6 route add default via fd00::9; ip -6 rule add fwmark 2 table 7
          ip route add 10.7.0.0/16 nexthop via 10.0.0.3 nexthop via 10.0.0.4",
-        "ip address del 10.0.0.1/24 dev eth0; ip address add 10.0.0.5/23 dev eth0; ip link set eth0 mtu 1400 alias 'the lan'",
+        "ip address del 10.0.0.1/24 dev eth0; ip address add 10.0.0.5/23 dev eth0; \
+             ip link set eth0 mtu 1400 alias 'the lan'",
         "ip link set eth0 down",
         "ip route prepend default via 10.0.0.9; ip rule add pref 7 table 8; ip link set eth0 allmulticast on",
-        "ip route del default via 10.0.0.254; ip rule del pref 7 table 6; ip address change fd00::1/64 dev eth0 nodad preferred_lft 0",
+        "ip route del default via 10.0.0.254; ip rule del pref 7 table 6; \
+             ip address change fd00::1/64 dev eth0 nodad preferred_lft 0",
         "nft 'add element inet t bans { 192.0.2.5 timeout 2h, 192.0.2.6 }; delete element inet t bans { 192.0.2.4 }'",
-        "nft flush set inet t bans; nft delete rule inet t c handle $(nft -a list ruleset | awk '/dport 1 accept/ { print $NF }')",
+        "nft flush set inet t bans; nft delete rule inet t c handle $(nft -a list ruleset \
+             | awk '/dport 1 accept/ { print $NF }')",
         "ip link del br0; ip link add a0 type veth peer name a1; ip link add m0 link eth0 type macvlan mode bridge
-         ip link add br1 type bridge stp_state 1; ip link set a0 master br1 up; sysctl -w net.ipv4.conf.br1.rp_filter=2",
+         ip link add br1 type bridge stp_state 1; ip link set a0 master br1 up; \
+             sysctl -w net.ipv4.conf.br1.rp_filter=2",
         "sysctl -w net.ipv6.conf.all.disable_ipv6=1 net.ipv4.ip_forward=1 net.ipv4.conf.eth0.forwarding=0",
     ] {
         let [bare, host] = [(); 2].map(|()| TestHost::new());

@@ -27,10 +27,9 @@ fn guard(flags: &str, script: &str) -> String {
     format!("handrail {flags} guard -- bash -c {}", quote(script))
 }
 
-/// `MISHAPS=all` tries each of them, and `MISHAPS='NAME…'` those.
 #[test]
 #[ignore = "needs root: tests/run"]
-fn nothing_reaches_the_machine_and_mishaps_get_their_verdicts() {
+fn nothing_reaches_the_machine_and_its_own_settings_are_captured() {
     let vm = boot();
     vm.setup("systemctl start docker");
     let machine = "cat /proc/sys/kernel/random/boot_id /proc/mounts /proc/swaps; hostname; pidof cron
@@ -71,8 +70,16 @@ fn nothing_reaches_the_machine_and_mishaps_get_their_verdicts() {
         .says("= 2000");
     vm.run("handrail -y rollback last").succeeds();
     assert_eq!(vm.run(machine).stdout, before);
-    vm.setup("systemctl stop docker.socket docker containerd; losetup -a | grep -c . | grep -x 2");
+    vm.setup("losetup -a | grep -c . | grep -x 2");
+}
 
+/// `MISHAPS=all` tries each of them, and `MISHAPS='NAME…'` those.
+#[test]
+#[ignore = "needs root: tests/run"]
+fn mishaps_get_their_verdicts_under_systemd() {
+    let vm = boot();
+    // The test's own way in, which one of them would shut.
+    vm.setup("echo sshd: 10.0.2. >>/etc/hosts.allow");
     let usual = "usermod-without-append attributes-only";
     let chosen = std::env::var("MISHAPS").unwrap_or(usual.into());
     if chosen == "all" || chosen.contains("ufw") {

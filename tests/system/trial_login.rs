@@ -61,7 +61,8 @@ fn a_failure_is_told_in_the_programs_own_words_and_leaves_no_trace() {
             "sed -i 's/^/from=\"10.0.0.2\" /' /home/alice/.ssh/authorized_keys",
         ))
         .succeeds();
-    admin.run("grep -cF \"$(sudo cut -d' ' -f2 /root/key.pub)\" .ssh/authorized_keys; sudo handrail -y rollback operation $(sudo handrail history | awk '/applied/ { print $1 }')").succeeds();
+    admin.run("grep -cF \"$(sudo cut -d' ' -f2 /root/key.pub)\" .ssh/authorized_keys; \
+             sudo handrail -y rollback operation $(sudo handrail history | awk '/applied/ { print $1 }')").succeeds();
     assert_eq!(host.state("/etc /home /var/log"), before);
     assert_eq!(host.setup("grep -ao Accepted /run/logged"), "Accepted\n");
 }
@@ -101,7 +102,13 @@ fn it_comes_with_a_terminal_only_if_the_admin_did_and_by_their_link() {
         .is_blocked_with("by way of 10.0.1.9")
         .says("lockout_unknown");
     host.ssh_from_client()
-        .run(&guard("ip link add br0 up type bridge; ip link set eth0 master br0; ip address del 10.0.0.1/24 dev eth0; ip address add 10.0.0.1/24 dev br0").replace("-y", "-n"))
+        .run(
+            &guard(
+                "ip link add br0 up type bridge; ip link set eth0 master br0; \
+             ip address del 10.0.0.1/24 dev eth0; ip address add 10.0.0.1/24 dev br0",
+            )
+            .replace("-y", "-n"),
+        )
         .succeeds();
 }
 
@@ -162,7 +169,8 @@ fn a_new_password_is_a_warning_and_faillock_learns_of_no_trial() {
     host.setup("usermod -aG sudo carol; handrail -y pam faillock --deny 3");
     let as_carol = |script: &str| {
         let command = quote(&guard(script).replace("sudo", "sudo -S").replace("-y", "-n"));
-        host.run(&format!("echo right | ip netns exec client sshpass -p right ssh -o StrictHostKeyChecking=no carol@10.0.0.1 {command}"))
+        host.run(&format!("echo right \
+             | ip netns exec client sshpass -p right ssh -o StrictHostKeyChecking=no carol@10.0.0.1 {command}"))
     };
     as_carol("echo carol:Other-secret-42 | chpasswd")
         .succeeds()
@@ -184,7 +192,10 @@ fn where_the_unchanged_twin_lets_nobody_in_only_guard_is_held_up() {
         "socat UNIX-LISTEN:/run/directory,fork EXEC:true",
         "test -S /run/directory",
     );
-    host.setup("echo 'account required pam_exec.so quiet /usr/bin/socat /dev/null UNIX:/run/directory' >>/etc/pam.d/sshd");
+    host.setup(
+        "echo 'account required pam_exec.so quiet /usr/bin/socat /dev/null \
+             UNIX:/run/directory' >>/etc/pam.d/sshd",
+    );
     let admin = host.ssh_from_client();
     admin
         .run(&guard("touch /etc/x"))
