@@ -34,6 +34,7 @@ fn nothing_reaches_the_machine_and_its_own_settings_are_captured() {
     vm.setup("systemctl start docker");
     let machine = "cat /proc/sys/kernel/random/boot_id /proc/mounts /proc/swaps; hostname; pidof cron
         sysctl kernel.pid_max vm.swappiness net.core.rmem_max net.core.netdev_max_backlog
+        sysctl net.ipv4.tcp_fin_timeout net.ipv4.conf.eth0.log_martians
         grep -c ^wireguard /proc/modules; date +%Y; head -c 1024 /dev/vda | cksum; docker volume ls";
     let before = vm.run(machine).stdout;
     let ran = vm.run(&guard(
@@ -57,6 +58,7 @@ fn nothing_reaches_the_machine_and_its_own_settings_are_captured() {
     .into_iter()
     .fold(ran.exits(3), |ran, named| ran.says(named));
     let settings = "sysctl -w kernel.pid_max=40000 net.core.rmem_max=500000 net.core.netdev_max_backlog=2000 &&
+        sysctl -w net.ipv4.tcp_fin_timeout=21 net.ipv4.conf.eth0.log_martians=1 &&
         echo 7 >/proc/sys/vm/swappiness && hostname other && grep -x 7 /proc/sys/vm/swappiness";
     vm.run(&guard("-n", settings)).succeeds();
     vm.run(&guard("-y", "head -c 2G /dev/zero >/var/big; true"))
@@ -67,7 +69,7 @@ fn nothing_reaches_the_machine_and_its_own_settings_are_captured() {
     vm.run(machine)
         .says("\nother\n")
         .says("= 40000\nvm.swappiness = 7\nnet.core.rmem_max = 500000")
-        .says("= 2000");
+        .says("= 2000\nnet.ipv4.tcp_fin_timeout = 21\nnet.ipv4.conf.eth0.log_martians = 1");
     vm.run("handrail -y rollback last").succeeds();
     assert_eq!(vm.run(machine).stdout, before);
     vm.setup("losetup -a | grep -c . | grep -x 2");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -127,12 +127,7 @@ fn enter(order: &Order) -> io::Result<Decoys> {
     rustix::process::pivot_root(".", ".")?;
     umount2(".", MntFlags::MNT_DETACH)?;
     std::env::set_current_dir("/")?;
-    let settings = if order.lacking.is_empty() {
-        Path::new(OWN).join("net")
-    } else {
-        mirror(&order.lacking)?
-    };
-    bind(&settings, "/proc/sys/net".as_ref())?;
+    mount_net_settings(&order.lacking)?;
     Ok(Decoys::new(last_pid.ok(), order.last_pid))
 }
 
@@ -158,8 +153,12 @@ fn connect(pasta: &mut Command, outside: &Path) -> io::Result<()> {
     Err(io::Error::other(format!("pasta: {}", complaint.trim())))
 }
 
-/// A folder like `/proc/sys/net`, with a plain file for each setting that a new namespace lacks.
-fn mirror(lacking: &[(String, String)]) -> io::Result<PathBuf> {
+/// Makes `/proc/sys/net` writable, with a plain file for each setting that a new namespace lacks.
+fn mount_net_settings(lacking: &[(String, String)]) -> io::Result<()> {
+    let [real, shown] = [OWN, "/proc/sys"].map(Path::new);
+    if lacking.is_empty() {
+        return bind(&real.join("net"), &shown.join("net"));
+    }
     let copies = Path::new(OWN).join("sysctl");
     let mut folders = BTreeSet::new();
     for (key, value) in lacking {
@@ -168,17 +167,27 @@ fn mirror(lacking: &[(String, String)]) -> io::Result<PathBuf> {
         fs::create_dir_all(copies.join(&path).with_file_name(""))?;
         fs::write(copies.join(path), format!("{value}\n"))?;
     }
+    bind(&copies.join("net"), &shown.join("net"))?;
+    // Mounted, since sysctl refuses a link that leads out of /proc/sys.
     for folder in folders.iter().filter(|folder| folder.starts_with("net")) {
-        for real in fs::read_dir(Path::new(OWN).join(folder))
+        for entry in fs::read_dir(real.join(folder))
             .into_iter()
             .flatten()
             .flatten()
         {
+            let place = shown.join(folder).join(entry.file_name());
+            let made = if entry.file_type()?.is_dir() {
+                fs::create_dir(&place)
+            } else {
+                File::create_new(&place).map(drop)
+            };
             // One that is there already is a copy, or holds some.
-            let _ = symlink(real.path(), copies.join(folder).join(real.file_name()));
+            if made.is_ok() {
+                bind(&entry.path(), &place)?;
+            }
         }
     }
-    Ok(copies.join("net"))
+    Ok(())
 }
 
 /// Gives the command's status, or why it could not be started.
