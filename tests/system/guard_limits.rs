@@ -137,6 +137,10 @@ fn what_no_twin_can_hold_is_named_and_reaches_nothing() {
         ),
         ("nft delete rule inet t c handle 3", "gives nft a handle"),
         (
+            "echo add rule inet t c position 3 accept | nft -f -",
+            "gives nft a handle",
+        ),
+        (
             "dpkg --configure -a",
             "opens /var/lib/dpkg/lock, which python3 has locked",
         ),

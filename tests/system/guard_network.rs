@@ -58,6 +58,7 @@ fn rules_sets_links_and_routes_end_as_they_do_when_the_command_is_run_bare() {
         "nft 'add element inet t bans { 192.0.2.5 timeout 2h, 192.0.2.6 }; delete element inet t bans { 192.0.2.4 }'",
         "nft flush set inet t bans; nft delete rule inet t c handle $(nft -a list ruleset \
              | awk '/dport 1 accept/ { print $NF }')",
+        "echo 'flush chain inet t c; add rule inet t c drop' | nft -f -; nft insert rule inet t c index 0 accept",
         "ip link del br0; ip link add a0 type veth peer name a1; ip link add m0 link eth0 type macvlan mode bridge
          ip link add br1 type bridge stp_state 1; ip link set a0 master br1 up; \
              sysctl -w net.ipv4.conf.br1.rp_filter=2",

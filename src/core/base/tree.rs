@@ -15,6 +15,14 @@ pub trait Tree {
     fn text_or_empty(&self, path: &Path) -> Result<String, Problem> {
         self.text(path).map(Option::unwrap_or_default)
     }
+
+    /// What a file of shell assignments, as in `/etc/default`, last sets `name` to.
+    fn variable(&self, file: &str, name: &str) -> Option<String> {
+        let text = self.text(Path::new(file)).ok()??;
+        let mut lines = text.lines().rev();
+        let value = lines.find_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='))?;
+        Some(value.trim_matches(['"', '\'']).into())
+    }
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::core::host::daemons::ufw;
 use crate::core::host::net::scratch::{self, Namespace};
 use crate::core::host::system::program::Program;
 use crate::core::host::twin::{Job, Network, Streams};
-use crate::core::model::netfilter::iptables::{ChainName, Rule, Table, Tool};
+use crate::core::model::netfilter::iptables::Tool;
 use crate::core::model::netfilter::nft::TableName;
 use crate::core::model::netfilter::nft::elements::Elements;
 use crate::core::model::netfilter::saved_sets::SavedSets;
@@ -213,23 +213,6 @@ impl View<'_> {
             contents.push((path.into(), twin.stage.root.read(&resolved)?));
         }
         rules.changes(self, &twin.network.inside, (contents, said))
-    }
-
-    /// How iptables would list a rule. `None` when that can't be tried here; an error when
-    /// iptables says that the rule is wrong.
-    pub fn rehearse_rule(
-        &self,
-        tool: Tool,
-        table: Table,
-        chain: &ChainName,
-        rule: &Rule,
-    ) -> Result<Option<Rule>, Problem> {
-        self.host.rehearse_rule(tool, table, chain, rule)
-    }
-
-    /// Whether iptables itself finds `rule` in the chain as it is now.
-    pub fn iptables_finds(&self, tool: Tool, table: Table, chain: &ChainName, rule: &Rule) -> bool {
-        self.host.iptables_finds(tool, table, chain, rule)
     }
 
     /// The native tables that a file makes on a host that has none, as at boot.

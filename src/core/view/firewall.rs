@@ -14,7 +14,7 @@ use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::compile;
 use crate::core::model::netfilter::compile::{Compiler, RuleCache};
 use crate::core::model::netfilter::ipset::Ipsets;
-use crate::core::model::netfilter::iptables::{Backend, Dump, Table, Tool};
+use crate::core::model::netfilter::iptables::{Backend, ChainName, Dump, Rule, Table, Tool};
 use crate::core::model::netfilter::nft::{Listing, TableName};
 use crate::core::model::netfilter::ruleset::{self, Firewall, Statement, Test};
 use crate::core::model::netfilter::snapshot::{Snapshot, TableKey, TableState};
@@ -84,6 +84,23 @@ impl View<'_> {
                 .hint("see them with: nft list ruleset"));
         }
         Ok(dump)
+    }
+
+    /// How iptables would list a rule. `None` when that can't be tried here; an error when
+    /// iptables says that the rule is wrong.
+    pub fn rehearse_rule(
+        &self,
+        tool: Tool,
+        table: Table,
+        chain: &ChainName,
+        rule: &Rule,
+    ) -> Result<Option<Rule>, Problem> {
+        self.host.rehearse_rule(tool, table, chain, rule)
+    }
+
+    /// Whether iptables itself finds `rule` in the chain as it is now.
+    pub fn iptables_finds(&self, tool: Tool, table: Table, chain: &ChainName, rule: &Rule) -> bool {
+        self.host.iptables_finds(tool, table, chain, rule)
     }
 
     pub fn predict_iptables(&mut self, tool: Tool, edit: impl Fn(&mut Dump) + 'static) {

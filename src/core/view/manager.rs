@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{ACTIVITY, RUNNING, Resource, STOPPED, View};
 use crate::core::base::problem::Problem;
+use crate::core::base::tree::Tree;
 use crate::core::host::daemons::ufw;
 use crate::core::host::system::platform::{BootFile, PLATFORMS, Platform};
 use crate::core::host::system::process::Process;
@@ -80,7 +81,7 @@ impl View<'_> {
         let is_on = |value: String| value.eq_ignore_ascii_case("yes");
         if !self.is_local() {
             None
-        } else if ufw::setting(self, ufw::SWITCH, "ENABLED").is_some_and(is_on) {
+        } else if self.variable(ufw::SWITCH, "ENABLED").is_some_and(is_on) {
             Some(FirewallManager::Ufw)
         } else {
             self.runs_firewalld().then_some(FirewallManager::Firewalld)
@@ -102,7 +103,8 @@ impl View<'_> {
 
     /// The kernel settings that ufw makes each time it starts.
     pub fn ufw_sysctls(&self) -> Vec<(String, String)> {
-        let text = ufw::setting(self, ufw::DEFAULTS, "IPT_SYSCTL")
+        let text = self
+            .variable(ufw::DEFAULTS, "IPT_SYSCTL")
             .and_then(|path| self.saved_text(path.as_ref(), 1 << 20).ok()?);
         sysctl::settings(&text.unwrap_or_default()).collect()
     }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::{Part, Reading, View};
 use crate::core::base::problem::Problem;
+use crate::core::base::tree::Tree;
 use crate::core::host::daemons::sshd::{self, Server};
-use crate::core::host::daemons::ufw;
 use crate::core::host::net::sockets::Socket;
 use crate::core::model::netfilter::numbers::TCP;
 use crate::core::model::sshd::{Config, Effective};
@@ -56,7 +56,7 @@ impl View<'_> {
         ];
         let saved = places
             .into_iter()
-            .find_map(|(file, name)| ufw::setting(self, file, name));
+            .find_map(|(file, name)| self.variable(file, name));
         shlex::split(&saved.unwrap_or_default()).unwrap_or_default()
     }
 

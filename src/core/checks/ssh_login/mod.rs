@@ -13,6 +13,7 @@ use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::base::tree::Tree;
 use crate::core::model::accounts::{Account, GROUP, PASSWD, SHADOW};
+use crate::core::model::netfilter::numbers::STRANGER;
 use crate::core::model::sshd::login::{self, Access, BY_PASSWORD, Visit};
 use crate::core::model::sshd::{Config, Effective, wildcard};
 use crate::core::step::Step;
@@ -198,7 +199,7 @@ fn compare(
 impl Admin {
     fn as_sshd_takes_it(&self) -> String {
         let ends = self.connection.map_or_else(
-            || format!("host={0},addr={0}", reach::STRANGER),
+            || format!("host={STRANGER},addr={STRANGER}"),
             |tuple| {
                 format!(
                     "host={0},addr={0},laddr={1},lport={2}",

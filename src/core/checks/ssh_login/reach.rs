@@ -1,19 +1,16 @@
 //! Whether the admin could still reach sshd, once it listens elsewhere.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::checks::IF_MEANT;
 use crate::core::checks::file_change::{Admin, FileChange};
 use crate::core::model::netfilter::Family;
-use crate::core::model::netfilter::numbers::TCP;
+use crate::core::model::netfilter::numbers::{STRANGER, TCP};
 use crate::core::model::netfilter::trace::{Connection, Tracer};
 use crate::core::model::sshd::Effective;
 use crate::core::step::Step;
-
-/// Stands for the client of an admin who is at a console now.
-pub const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 
 /// The ports at which a connection to `own` finds sshd.
 fn ports(config: &Effective, own: IpAddr) -> Vec<u16> {

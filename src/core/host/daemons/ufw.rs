@@ -1,9 +1,8 @@
 //! ufw's files, and what it says.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::core::base::problem::Problem;
-use crate::core::base::tree::Tree;
 use crate::core::host::system::program::Finished;
 
 /// Says whether it is enabled.
@@ -23,15 +22,6 @@ pub const HOOKS: [&str; 2] = ["/etc/ufw/before.init", "/etc/ufw/after.init"];
 
 /// ufw's files, each as its path and its bytes.
 pub type Contents = Vec<(PathBuf, Vec<u8>)>;
-
-pub fn setting(tree: &dyn Tree, file: &str, name: &str) -> Option<String> {
-    let text = tree.text(Path::new(file)).ok()??;
-    let value = text
-        .lines()
-        .rev()
-        .find_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='))?;
-    Some(value.trim_matches(['"', '\'']).into())
-}
 
 /// What it printed, or its refusal.
 pub fn said(finished: Finished) -> Result<String, Problem> {

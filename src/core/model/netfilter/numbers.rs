@@ -1,5 +1,10 @@
 //! The kernel's numbers for the names that rules use.
 
+use std::net::{IpAddr, Ipv4Addr};
+
+/// Stands for a client that no rule knows. It is from RFC 5737.
+pub const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
+
 /// A table of the names that a rule may use for a field's values, each with its number.
 pub type Names = &'static [(&'static str, u32)];
 

@@ -1,14 +1,13 @@
 //! Says what some steps come to, in an admin's terms: accounts, packages, ports and services.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::{IpAddr, Ipv4Addr};
 use std::path::Path;
 
 use crate::core::base::text::{self, printable};
 use crate::core::base::tree::Tree;
 use crate::core::model::accounts::{self, Account, GROUP, PASSWD, Password, SHADOW};
 use crate::core::model::netfilter::Family;
-use crate::core::model::netfilter::numbers::{TCP, UDP, transport_name};
+use crate::core::model::netfilter::numbers::{STRANGER, TCP, UDP, transport_name};
 use crate::core::model::netfilter::trace::{Connection, Tracer};
 use crate::core::model::sshd::stand_in::hash_of;
 use crate::core::step::Step;
@@ -19,8 +18,6 @@ const DPKG_STATUS: &str = "/var/lib/dpkg/status";
 const MOST_NAMED: usize = 6;
 const MOST_PORTS: usize = 100;
 const UNUSED_PORT: u16 = 40_404;
-/// From RFC 5737.
-const STRANGER: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 
 /// Each line goes on from "Would".
 pub fn of<'h>(steps: &[Step], before: &View<'h>, after: &View<'h>) -> Vec<String> {

@@ -15,9 +15,13 @@ use crate::core::host::system::seccomp::Call;
 
 impl Call {
     pub(super) fn bytes(&self, argument: usize, most: usize) -> Vec<u8> {
+        self.memory(self.arguments[argument], most)
+    }
+
+    pub(super) fn memory(&self, address: u64, most: usize) -> Vec<u8> {
         let mut bytes = vec![0; most];
         let memory = File::open(format!("/proc/{}/mem", self.thread));
-        let length = memory.and_then(|it| it.read_at(&mut bytes, self.arguments[argument]));
+        let length = memory.and_then(|it| it.read_at(&mut bytes, address));
         bytes.truncate(length.unwrap_or(0));
         bytes
     }

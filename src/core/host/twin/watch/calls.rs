@@ -19,6 +19,7 @@ pub enum Meaning {
     Signals,
     Connects,
     MakesASocket,
+    Sends,
     /// What no twin can hold, as in "it …".
     Refused(&'static str),
     /// A newer way to do one of the others. Programs fall back on that.
@@ -33,7 +34,9 @@ pub enum PathAt {
     InFolder(usize),
 }
 
-use Meaning::{Absent, Changes, Connects, MakesASocket, Opens, Parts, Refused, Runs, Signals};
+use Meaning::{
+    Absent, Changes, Connects, MakesASocket, Opens, Parts, Refused, Runs, Sends, Signals,
+};
 use PathAt::{InFolder, Plain};
 use When::{Always, HasAnyOf, Is};
 
@@ -72,6 +75,7 @@ const CALLS: &[(&str, When, Meaning)] = &[
     ("kill rt_sigqueueinfo", Always, Signals),
     ("connect", Always, Connects),
     ("socket", Always, MakesASocket),
+    ("sendmsg", Always, Sends),
     (
         "mount umount2 pivot_root move_mount mount_setattr",
         Always,

@@ -62,28 +62,6 @@ impl Watch {
         Answer::GoOn
     }
 
-    fn runs_nft(&mut self, call: &Call, arguments: &[String]) {
-        let is_option = |word: &&String| word.starts_with('-') && !word.starts_with("--");
-        let lists = arguments
-            .iter()
-            .filter(is_option)
-            .any(|word| word.contains(['a', 'j']));
-        self.has_seen_handles |=
-            lists || arguments.iter().any(|it| is_among(it, "--handle --json"));
-        let file = arguments
-            .iter()
-            .skip_while(|word| !is_among(word, "-f --file"))
-            .nth(1);
-        let file = file.map(|file| call.reaching(file.as_ref(), PathAt::Plain(0)));
-        let script = file
-            .filter(|file| file.is_file())
-            .and_then(|file| std::fs::read(file).ok());
-        let script = arguments.join(" ") + "\n" + &text::decode(&script.unwrap_or_default());
-        let mut commands = script.lines().filter_map(|line| line.split('#').next());
-        let has_one = commands.any(|line| line.contains(" handle ") || line.contains(" position "));
-        self.report.has_brought_handles |= has_one && !self.has_seen_handles;
-    }
-
     pub(super) fn connects(&mut self, call: &Call) -> Answer {
         let length = (call.arguments[2] as usize).min(size_of::<libc::sockaddr_storage>());
         let address = call.bytes(1, length);

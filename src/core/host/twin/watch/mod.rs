@@ -7,6 +7,7 @@ mod arguments;
 pub mod calls;
 mod connections;
 mod decoys;
+mod handles;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -43,6 +44,8 @@ pub struct Watch {
     network: Once,
     /// Whether it has had nft list the twin's own.
     has_seen_handles: bool,
+    /// The processes of nft's that may have been given one.
+    nft_runs: HashSet<i32>,
     began: SystemTime,
     host_name: String,
     sysctls: IndexSet<String>,
@@ -64,6 +67,7 @@ impl Watch {
                 .collect(),
             has_uplink: !order.uplink.is_empty(),
             has_seen_handles: false,
+            nft_runs: HashSet::new(),
             network: Once::new(),
             began: SystemTime::now(),
             host_name: sysctl::read(HOST_NAME).unwrap_or_default(),
@@ -112,6 +116,7 @@ impl Watch {
             Some(Meaning::Signals) => self.signals(call),
             Some(Meaning::Connects) => self.connects(call),
             Some(Meaning::MakesASocket) => self.makes_a_socket(call),
+            Some(Meaning::Sends) => self.sends(call),
             Some(Meaning::Refused(what)) => {
                 self.name_of_caller(call, what);
                 Answer::Fail(libc::EPERM)
