@@ -6,9 +6,9 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may use only those after it.
-const LAYERS: [&str; 16] = [
-    "cli", "api", "inspect", "ops", "pipeline", "checks", "twin", "journal", "step", "view",
-    "store", "settings", "console", "host", "model", "base",
+const LAYERS: [&str; 17] = [
+    "cli", "api", "inspect", "ops", "pipeline", "checks", "twin", "snapshot", "journal", "step",
+    "view", "store", "settings", "console", "host", "model", "base",
 ];
 
 /// A string that is much longer makes rustfmt skip the whole expression around it, silently.

@@ -9,7 +9,7 @@ use crate::core::api::Change;
 use crate::core::base::text;
 use crate::core::journal::{Filter, Journal, Operation};
 use crate::core::pipeline::pending;
-use crate::core::store::StateFolder;
+use crate::core::store::{Checkpoint, StateFolder};
 
 /// The scripts in `completions/` set it.
 pub const VARIABLE: &str = "HANDRAIL_COMPLETE";
@@ -116,6 +116,17 @@ pub fn backups() -> ArgValueCandidates {
                     text::of_path(&backup.slot.original),
                 )
             })
+            .collect())
+    })
+}
+
+pub fn checkpoints() -> ArgValueCandidates {
+    offering(|state| {
+        let (mut all, _) = state.content_store().checkpoints().all()?;
+        all.retain(|checkpoint| checkpoint.name != Checkpoint::UNNAMED);
+        Ok(all
+            .into_iter()
+            .map(|it| (it.name, it.targets.join(", ")))
             .collect())
     })
 }

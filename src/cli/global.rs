@@ -1,5 +1,6 @@
 //! The flags that every command takes.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use crate::core::api::Options;
 use crate::core::base::findings::Force;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, quoted};
+use crate::core::base::{secrets, shell};
 use crate::core::host::net::target::TargetName;
 use crate::core::settings::{Protected, SessionId};
 
@@ -48,6 +50,9 @@ pub struct Global {
     /// Where to work: local, netns:NAME or docker:NAME [default: local]
     #[arg(long, global = true, value_name = "TARGET")]
     on: Option<TargetName>,
+    /// Why, for the history
+    #[arg(long, global = true, value_name = "TEXT")]
+    reason: Option<String>,
     /// Show diffs of files that only their owner may read, too
     #[arg(long, global = true)]
     show_private: bool,
@@ -88,7 +93,48 @@ impl Global {
             json: self.json,
             session: self.session,
             state_dir: self.state_dir,
+            reason: self.reason.filter(|reason| !reason.trim().is_empty()),
+            asked: None,
         }
+    }
+}
+
+/// A command line as the history keeps it: without the program's name, the global flags and secrets.
+pub fn asked(words: &[OsString]) -> String {
+    let flags = Global::augment_args(Command::new("handrail"));
+    let global = |word: &str| {
+        let name = word.strip_prefix("--")?.split('=').next();
+        flags.get_arguments().find(|flag| flag.get_long() == name)
+    };
+    let mut words = words
+        .iter()
+        .skip(1)
+        .map(|word| text::of_path(word.as_ref()));
+    let mut own = Vec::new();
+    while let Some(word) = words.next() {
+        let is_short = word
+            .strip_prefix('-')
+            .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "ny".contains(c)));
+        match global(&word) {
+            _ if word == "--" => own.extend([word].into_iter().chain(&mut words)),
+            // It says where the change was made.
+            Some(flag) if flag.get_id() == "on" => own.push(word),
+            Some(flag) if flag.get_action().takes_values() && !flag.is_require_equals_set() => {
+                _ = (!word.contains('=')).then(|| words.next());
+            }
+            None if !is_short => own.push(word),
+            _ => {}
+        }
+    }
+    let line = shell::join(&own);
+    // Only these take other programs' commands, and a setting's name may look like a secret's.
+    let has_commands = own
+        .iter()
+        .any(|word| word == "guard" || word == "cmdfilter");
+    if has_commands {
+        secrets::masked(&line)
+    } else {
+        line
     }
 }
 
@@ -166,6 +212,30 @@ mod tests {
                     persist --protect 10.0.0.2:4";
         let expected = [1, 2, 3, 4].map(|port| format!("10.0.0.2:{port}").parse().unwrap());
         assert_eq!(options(line).protect, expected);
+    }
+
+    #[test]
+    fn the_history_keeps_a_commands_own_words_without_secrets() {
+        for (line, kept) in [
+            (
+                "-ny --reason why access ssh PasswordAuthentication=no --force",
+                "access ssh PasswordAuthentication=no",
+            ),
+            (
+                "--on netns:a firewall --revert-after=1m policy INPUT DROP",
+                "--on netns:a firewall policy INPUT DROP",
+            ),
+            (
+                "guard --json -- curl -y --json -u a:b c",
+                "guard -- curl -y --json -u ***",
+            ),
+        ] {
+            let words = ["handrail"]
+                .into_iter()
+                .chain(line.split(' '))
+                .map(OsString::from);
+            assert_eq!(asked(&Vec::from_iter(words)), kept);
+        }
     }
 
     #[test]

@@ -2,10 +2,10 @@
 
 use clap::Command;
 
-const GROUPS: [(&str, &str); 5] = [
+const GROUPS: [(&str, &str); 4] = [
     (
         "Change this host",
-        "guard firewall harden access pam network container",
+        "guard edit firewall harden access pam network container",
     ),
     (
         "Check it, and fix it all at once",
@@ -13,17 +13,19 @@ const GROUPS: [(&str, &str); 5] = [
     ),
     (
         "Keep it, or take it back",
-        "status keep rollback recover history backup import",
+        "status keep rollback recover checkpoint history drift backup import",
     ),
-    ("Run a lab", "continuity-audit active-response cmdfilter"),
-    ("Vet add-ons", "addon"),
+    (
+        "Run a lab, and vet add-ons",
+        "continuity-audit active-response cmdfilter addon",
+    ),
 ];
 
 const GLOBAL_OPTIONS: &str = "Global options, anywhere on the line; man handrail explains them all:
   -n, --dry-run  only show    -y, --yes  don't ask    --json  for scripts
   --revert-after DURATION  undo unless kept    --force[=CODE]  pass blockers
   --strict --no-dry-run --protect SRC:PORT --on TARGET --session --state-dir
-  --show-private";
+  --show-private --reason TEXT";
 
 /// `whole`, with its commands grouped by job and its global options only named.
 pub fn compact(whole: Command) -> Command {

@@ -22,7 +22,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use self::commands::Command;
 use self::global::Global;
 use self::ui::{Output, Terminal};
-use crate::core::api::Context;
+use crate::core::api::{Context, Options};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::host::system::signals::Stop;
 
@@ -60,18 +60,24 @@ pub fn run() -> ExitCode {
         }
     });
     let exit = match parsed {
-        Ok(matches) => execute(&matches, &out).unwrap_or_else(|e| out.fail(Problem::from(&e))),
+        Ok(matches) => {
+            execute(&matches, &words, &out).unwrap_or_else(|e| out.fail(Problem::from(&e)))
+        }
         Err(error) => explain(error, &words, &out),
     };
     ExitCode::from(out.finish(exit) as u8)
 }
 
-fn execute(matches: &ArgMatches, out: &Output) -> Result<Exit> {
+fn execute(matches: &ArgMatches, words: &[OsString], out: &Output) -> Result<Exit> {
     let cli = Cli::from_arg_matches(matches).map_err(|error| parse::usage_problem(&error))?;
     commands::refuse_ufws_own_force(matches)?;
     let stop = Stop::on_signals();
     let terminal = Terminal::new(out, stop.clone());
-    let context = Context::new(cli.global.options(matches), &terminal, stop);
+    let options = Options {
+        asked: Some(global::asked(words)),
+        ..cli.global.options(matches)
+    };
+    let context = Context::new(options, &terminal, stop);
     let exit = cli.command.request()?.run(&context, out)?;
     context.note_unused_options();
     Ok(exit)

@@ -11,6 +11,7 @@ pub mod model;
 pub mod ops;
 pub mod pipeline;
 pub mod settings;
+pub mod snapshot;
 pub mod step;
 pub mod store;
 pub mod twin;

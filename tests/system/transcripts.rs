@@ -8,7 +8,7 @@ use std::fmt::Write;
 use crate::support::TestHost;
 
 /// What differs from run to run, or from machine to machine, and what stands for it.
-const FILTERS: [(&str, &str); 10] = [
+const FILTERS: [(&str, &str); 11] = [
     (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "[uuid]"),
     (r"\b[0-9a-f]{64}\b|\b[0-9a-f]{16}\b", "[hash]"),
     (r"\d{4}-\d\d-\d\dT[\d:.-]+(Z|\+00:00)?", "[timestamp]"),
@@ -18,6 +18,7 @@ const FILTERS: [(&str, &str); 10] = [
     (r"(\b|_)[0-9a-f]{8}(\b|_)", "[the id]"),
     (r"[A-Za-z0-9+/]{43}=", "[key]"),
     (r"/tmp/handrail-\w{6}", "/tmp/[draft]"),
+    (r#"(with |"files": )\d,?\d{3}\b"#, "$1[many]"),
     (r"(?m) +$", ""),
 ];
 
@@ -106,6 +107,42 @@ fn guard_reads_as_recorded() {
          handrail guard -- sh -c 'touch /boot/x; sleep 9 &'",
     );
     story.is_as_recorded("guard");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn edits_and_checkpoints_read_as_recorded() {
+    let mut story = Story::new();
+    story.host.setup(
+        "echo 'ops ALL=(ALL) ALL' >good; echo 'ops ALL=(' >bad; echo 'net.ipv4.tcp_syncookies = 0' >cookies",
+    );
+    story.run("handrail -n checkpoint create first");
+    story.both("handrail checkpoint list");
+    story.run(
+        "handrail checkpoint create first
+         handrail --json checkpoint create second",
+    );
+    story.both(
+        "handrail checkpoint diff first
+         handrail checkpoint diff third
+         handrail -y edit /etc/sudoers.d/ops --from bad",
+    );
+    story.change(
+        "handrail edit /etc/sudoers.d/ops --from good --reason 'for the night shift'
+         handrail edit /etc/sysctl.d/90-cookies.conf --from cookies",
+    );
+    story.run("sysctl -q net.ipv4.tcp_syncookies=1; iptables -A INPUT -s 192.0.2.7 -j DROP");
+    story.both(
+        "handrail drift
+         handrail checkpoint diff first
+         handrail history --search night --no-dry-runs",
+    );
+    story.change(
+        "handrail checkpoint restore first
+         handrail checkpoint delete first
+         handrail guard --live -- iptables -A INPUT -s 192.0.2.8 -j DROP",
+    );
+    story.is_as_recorded("edits_and_checkpoints");
 }
 
 #[test]

@@ -41,10 +41,12 @@ enum Action {
         #[arg(value_hint = ValueHint::AnyPath)]
         path: Option<PathBuf>,
     },
-    /// Put a file back, with its mode, owner, ACLs and extended attributes
-    #[command(after_help = "Example:\n  sudo handrail backup restore 3f2a9c1e")]
+    /// Put a file or a folder back, with modes, owners, ACLs and extended attributes
+    #[command(
+        after_help = "Examples:\n  sudo handrail backup restore 3f2a9c1e\n  sudo handrail backup restore /etc/ssh"
+    )]
     Restore {
-        /// The backup's id, or the start of it
+        /// The backup's id, or the start of it; or a folder's path, for its newest backup
         #[arg(add = completion::backups())]
         id: String,
         /// Write it here instead
@@ -118,11 +120,23 @@ fn listed(backups: &[BackupEntry]) -> String {
 
 impl RenderWork for Created {
     fn done(&self) -> String {
+        let folders = self
+            .backups
+            .iter()
+            .filter_map(|backup| backup.folder_id.as_ref());
+        let folders = indexmap::IndexSet::<_>::from_iter(folders).into_iter();
+        let hint = |id: &String| {
+            format!(
+                "\nTo put a folder back: handrail backup restore {}",
+                &id[..8]
+            )
+        };
         format!(
-            "{}\n\nBacked up {} in {}",
+            "{}\n\nBacked up {} in {}{}",
             listed(&self.backups),
             text::count(self.backups.len(), "file"),
-            self.folder.display()
+            self.folder.display(),
+            String::from_iter(folders.map(hint))
         )
     }
 

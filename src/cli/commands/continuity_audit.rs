@@ -30,12 +30,8 @@ pub struct ContinuityAudit {
     /// One more target
     #[arg(long)]
     target: Vec<TargetName>,
-    /// The running containers of this Compose project
-    #[arg(long, value_name = "NAME")]
-    compose_project: Option<String>,
-    /// The running containers with this label; with several, those that have all
-    #[arg(long, value_name = "KEY=VALUE")]
-    label: Vec<String>,
+    #[command(flatten)]
+    containers: Containers,
     /// The attack machines' addresses, one a line [default: the config's, else Wazuh's]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     whitelist: Option<PathBuf>,
@@ -67,6 +63,26 @@ pub struct ContinuityAudit {
     watch: Option<Duration>,
 }
 
+/// The flags that choose a lab's containers.
+#[derive(Args)]
+pub struct Containers {
+    /// The running containers of this Compose project
+    #[arg(long, value_name = "NAME")]
+    compose_project: Option<String>,
+    /// The running containers with this label; with several, those that have all
+    #[arg(long, value_name = "KEY=VALUE")]
+    label: Vec<String>,
+}
+
+impl Containers {
+    pub fn labels(self) -> Vec<String> {
+        let project = self
+            .compose_project
+            .map(|name| format!("com.docker.compose.project={name}"));
+        project.into_iter().chain(self.label).collect()
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Finding {
     Wedge,
@@ -96,13 +112,10 @@ impl ContinuityAudit {
     }
 
     pub fn request(self) -> Request {
-        let project = self
-            .compose_project
-            .map(|name| format!("com.docker.compose.project={name}"));
         let numbered_run = self.runs.zip(self.run_id).map(|(runs, id)| runs.join(id));
         let request = AuditRequest {
             targets: [self.targets, self.target].concat(),
-            labels: project.into_iter().chain(self.label).collect(),
+            labels: self.containers.labels(),
             whitelist: self.whitelist.as_deref().map(input::path),
             deep: self.deep,
             run_folder: self.run_dir.or(numbered_run),

@@ -1,10 +1,13 @@
 //! `handrail history`
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueHint};
 use serde_json::Value;
 
+use crate::cli::parse::one_of;
 use crate::cli::request::Request;
 use crate::cli::ui::change::{RenderWork, leftovers};
 use crate::cli::ui::words::{local_time, name_of};
@@ -13,13 +16,17 @@ use crate::cli::{completion, when};
 use crate::core::api::history::{self, Details, Dropped, Integrity, Operations, Sessions};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::base::text::{self, printable};
-use crate::core::journal::{Entry, Filter, Status, StepRecord, Typed};
+use crate::core::host::fs::paths;
+use crate::core::journal::{Entry, Filter, Search, Status, StepRecord, Typed};
 
 const DEFAULT_LIMIT: u32 = 20;
 
 /// Show what was done, and what was only tried
 #[derive(Args)]
-#[command(after_help = "Examples:\n  sudo handrail history\n  sudo handrail history --since 2h")]
+#[command(
+    after_help = "Examples:\n  sudo handrail history\n  sudo handrail history --since 2h\n  \
+    sudo handrail history --file /etc/ssh --no-dry-runs"
+)]
 pub struct History {
     #[command(subcommand)]
     part: Option<Part>,
@@ -29,6 +36,49 @@ pub struct History {
     /// Only from this time on: 2h, 30d, today, yesterday, 2026-03-01 or "2026-03-01 14:00"
     #[arg(long, global = true, value_name = "WHEN", value_parser = when::parse)]
     since: Option<DateTime<Utc>>,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+#[derive(Args)]
+struct SearchFlags {
+    /// Only what this user ran, or the login behind sudo or su
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Only what changes this file, or any in this folder
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    file: Option<PathBuf>,
+    /// Only what ended so, as in applied,failed
+    #[arg(
+        long,
+        value_delimiter = ',',
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    #[arg(value_parser = one_of(Status::ALL, Status::name))]
+    status: Vec<Status>,
+    /// Only what has these words in its command, reason or steps
+    #[arg(long, alias = "grep", alias = "text", value_name = "TEXT")]
+    search: Option<String>,
+    /// Leave out the dry runs
+    #[arg(long)]
+    no_dry_runs: bool,
+}
+
+impl From<SearchFlags> for Search {
+    fn from(flags: SearchFlags) -> Self {
+        let spellings = flags
+            .file
+            .iter()
+            .flat_map(|path| [std::path::absolute(path).ok(), paths::resolve(path).ok()]);
+        Self {
+            file: spellings.flatten().collect(),
+            user: flags.user,
+            statuses: flags.status,
+            text: flags.search,
+            without_dry_runs: flags.no_dry_runs,
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -82,8 +132,15 @@ impl History {
             limit: self.limit.or(self.since.is_none().then_some(DEFAULT_LIMIT)),
             since: self.since,
         };
+        let search = Search::from(self.search);
+        if search != Search::default() && !matches!(self.part, None | Some(Part::Export)) {
+            bail!(
+                Problem::invalid("only the list of operations and its export can be searched")
+                    .hint("leave out the subcommand, or the flags before it")
+            );
+        }
         Ok(match self.part {
-            None => Request::call(move |context| history::list(context, &recent)),
+            None => Request::call(move |context| history::list(context, &recent, &search)),
             Some(Part::Show { id }) => Request::call(move |context| history::show(context, &id)),
             Some(Part::Sessions) => {
                 Request::call(move |context| history::sessions(context, &recent))
@@ -98,7 +155,7 @@ impl History {
                 history::verify(context, expect.as_deref())
             }),
             Some(Part::Export) => Request::custom(move |context, out| {
-                out.json(&history::export(context, &as_given)?);
+                out.json(&history::export(context, &as_given, &search)?);
                 Ok(Exit::Done)
             }),
             Some(Part::Prune { .. }) if is_filtered => bail!(
@@ -168,12 +225,20 @@ impl Render for Details {
     fn text(&self) -> String {
         let change = &self.change;
         let attempt = &change.attempt;
+        let origin = &attempt.origin;
         let blockers = attempt.safety.blockers.iter();
         let mut form = Form::default();
         form.add("Operation:", [format!("{} ({})", change.id, attempt.name)]);
+        form.add("Asked:", origin.asked.as_deref().map(printable));
+        form.add("Reason:", origin.reason.as_deref().map(printable));
         form.add("Status:", [tables::status(change)]);
         form.add("Time:", [local_time(change.time)]);
         form.add("User:", [&attempt.user]);
+        form.add(
+            "Login:",
+            origin.login.iter().filter(|login| **login != attempt.user),
+        );
+        form.add("Client:", origin.client);
         form.add("Session:", [&attempt.session_id]);
         form.add("Revert time:", attempt.revert_at.map(local_time));
         form.add("Undoes:", &attempt.undoes);
@@ -239,12 +304,15 @@ impl Form {
         let step = &record.description;
         self.lines.push(String::new());
         self.add(&format!("Step {number}:"), [&step.summary]);
+        self.add("  Line:", record.line);
         self.add("  Outcome:", [record.outcome.name()]);
         self.add("  Target:", [&step.target]);
         self.add("  Before:", &step.before);
         self.add("  After:", &step.after);
         self.add("  Command:", [&step.command]);
         self.add("  Rollback:", &record.rollback_command);
+        let diff = record.diff.iter().flat_map(|diff| diff.lines());
+        self.lines.extend(diff.map(|line| format!("    {line}")));
     }
 }
 

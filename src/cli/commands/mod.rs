@@ -5,11 +5,14 @@ mod active_response;
 mod addon;
 mod apply;
 mod backup;
+mod checkpoint;
 mod cmdfilter;
 mod compliance;
 mod container;
 mod continuity_audit;
 mod doctor;
+mod drift;
+mod edit;
 mod firewall;
 mod guard;
 mod harden;
@@ -37,6 +40,9 @@ use super::request::Request;
 #[derive(Subcommand)]
 pub enum Command {
     Guard(guard::Guard),
+    Edit(edit::Edit),
+    Checkpoint(checkpoint::Checkpoint),
+    Drift(drift::Drift),
     Firewall(Box<firewall::Firewall>),
     Harden(harden::Harden),
     Pam(pam::Pam),
@@ -68,6 +74,9 @@ impl Command {
     pub fn request(self) -> Result<Request> {
         Ok(match self {
             Self::Guard(command) => command.request(),
+            Self::Edit(command) => command.request()?,
+            Self::Checkpoint(command) => command.request(),
+            Self::Drift(command) => command.request(),
             Self::Twin(command) => command.request(),
             Self::Firewall(command) => command.request()?,
             Self::Harden(command) => command.request()?,

@@ -20,12 +20,15 @@ pub struct Rollback {
 
 #[derive(Subcommand)]
 enum Scope {
-    /// Undo one operation; naming a rollback redoes what it undid
+    /// Undo one operation, and keep later ones; naming a rollback redoes what it undid
     #[command(after_help = "Example:\n  sudo handrail rollback operation 3f2a9c1e")]
     Operation {
         /// The operation's id from `history`, or the start of it
         #[arg(add = completion::undoable_operations())]
         id: String,
+        /// Of a plan file's operation, only what this line did
+        #[arg(long, value_name = "N")]
+        line: Option<usize>,
     },
     /// Undo every change of a session, newest first
     #[command(after_help = "Examples:\n  sudo handrail rollback session\n  \
@@ -43,7 +46,7 @@ enum Scope {
 impl Rollback {
     pub fn request(self) -> Request {
         let scope = match self.scope {
-            Scope::Operation { id } => rollback::Scope::Operation(id),
+            Scope::Operation { id, line } => rollback::Scope::Operation(id, line),
             Scope::Session { id } => rollback::Scope::Session(id),
             Scope::Last => rollback::Scope::Last,
         };

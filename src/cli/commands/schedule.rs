@@ -51,7 +51,7 @@ enum Action {
             value_parser = value_parser!(u16).range(1..)
         )]
         keep: u16,
-        /// After --: compliance check or continuity-audit, with its flags
+        /// After --: drift, compliance check or continuity-audit, with its flags
         #[arg(required = true)]
         command: Vec<String>,
     },
@@ -109,10 +109,11 @@ impl Schedule {
 fn require_schedulable(words: &[String]) -> Result<()> {
     match parse::inner(words)? {
         Command::Compliance(compliance) if compliance.only_reads() => Ok(()),
+        Command::Drift(_) => Ok(()),
         Command::ContinuityAudit(audit) => audit.require_schedulable(),
         _ => bail!(
             Problem::invalid("that command can't be scheduled")
-                .hint("give continuity-audit, or compliance check without --plan")
+                .hint("give drift, continuity-audit, or compliance check without --plan")
         ),
     }
 }

@@ -16,6 +16,11 @@ impl Render for ChangeResult {
         if has_findings && !self.was_previewed() {
             preview::show_findings(&self.change, out);
         }
+        if self.has_run_a_command() {
+            let attempt = &self.change.attempt;
+            out.advice(&[], &attempt.safety.unchecked);
+            attempt.notes.iter().for_each(|note| out.note(note));
+        }
     }
 
     fn text(&self) -> String {
@@ -24,6 +29,12 @@ impl Render for ChangeResult {
         match self.change.status {
             _ if is_shown_as_dry_run(&self.change) => {
                 preview::diffs_and_commands("[DRY-RUN] Would execute:", &self.change)
+            }
+            Status::Blocked | Status::Failed if self.has_run_a_command() => {
+                format!(
+                    "{}\nWhat it changed has been undone, as far as a checkpoint covers.",
+                    found(&self.change)
+                )
             }
             Status::Blocked if !self.was_previewed() => preview::meaning(&self.change),
             Status::Unchanged if attempt.notes.is_empty() => "Nothing to do.".into(),
@@ -75,7 +86,17 @@ fn applied(result: &ChangeResult) -> String {
     let change = &result.change;
     let handrail = result.state.command();
     let id = change.short_id();
-    let ending = if let Some(time) = change.attempt.revert_at {
+    if result.has_run_a_command() && change.has_no_undo() {
+        return "\nIt changed nothing that a checkpoint covers, so nothing is pending.".into();
+    }
+    let ending = if let Some((step, time)) = change.checkpoint().zip(change.attempt.revert_at) {
+        format!(
+            "Recorded, and pending: all goes back to the checkpoint {} {}.\n\
+             To keep what you do until then, from a new connection: {handrail} keep {id}",
+            step.checkpoint.name,
+            time_ahead(time)
+        )
+    } else if let Some(time) = change.attempt.revert_at {
         format!(
             "Applied, and pending: it will be undone {}.\n\
              To keep it, from a new connection: {handrail} keep {id}",
@@ -88,11 +109,29 @@ fn applied(result: &ChangeResult) -> String {
     } else {
         format!("Applied. To undo: {handrail} rollback operation {id}")
     };
+    if result.has_run_a_command() {
+        return format!("{}\n{ending}", found(change));
+    }
     if result.is_as_previewed() || change.attempt.steps.is_empty() {
         return format!("\n{ending}");
     }
     let executed = preview::commands("The host had changed since the preview. Executed:", change);
     format!("\n{executed}\n\n{ending}")
+}
+
+/// What a command has done on the host itself.
+fn found(operation: &Operation) -> String {
+    let steps = operation
+        .attempt
+        .steps
+        .iter()
+        .filter(|it| it.step.as_checkpoint().is_none());
+    let diffs = steps
+        .clone()
+        .filter_map(|step| Some(format!("\n{}\n", step.diff.as_ref()?)));
+    let lines = String::from_iter(steps.map(|step| format!("\n  {}", step.description.summary)));
+    let heading = (!lines.is_empty()).then(|| format!("\nThe command came to:{lines}\n"));
+    diffs.chain(heading).collect()
 }
 
 /// What a failed undo left behind, and how to finish by hand.

@@ -1,6 +1,7 @@
 //! What all commands share of the terminal: output, previews, the prompt, tables and progress.
 
 pub mod change;
+pub mod editor;
 mod output;
 pub mod preview;
 pub mod progress;

@@ -34,18 +34,42 @@ pub fn status(change: &Change) -> String {
     marks.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+fn who(change: &Change) -> String {
+    let user = &change.attempt.user;
+    let login = change
+        .attempt
+        .origin
+        .login
+        .as_ref()
+        .filter(|login| *login != user);
+    login.map_or(user.clone(), |login| format!("{login} as {user}"))
+}
+
+/// What was asked, and why. Where that doesn't tell what it came to, that follows.
+fn what(change: &Change) -> String {
+    let origin = &change.attempt.origin;
+    let is_told = origin.asked.is_some() && !change.is_rollback();
+    let gist = Some(change.gist()).filter(|gist| !is_told && !gist.is_empty());
+    let gist = gist.map(|gist| format!(": {gist}")).unwrap_or_default();
+    let reason = origin
+        .reason
+        .as_ref()
+        .map(|reason| format!("  # {reason}"))
+        .unwrap_or_default();
+    format!("{}{gist}{reason}", change.asked())
+}
+
 pub fn operations(changes: &[Change]) -> String {
     let rows = changes.iter().map(|change| {
         [
             change.short_id().into(),
             local_time(change.time),
-            change.attempt.user.clone(),
-            change.attempt.name.clone(),
+            who(change),
             status(change),
-            change.gist(),
+            what(change),
         ]
     });
-    let header = ["ID", "TIME", "USER", "OPERATION", "STATUS", "CHANGE"];
+    let header = ["ID", "TIME", "USER", "STATUS", "OPERATION"];
     table(header, rows)
 }
 

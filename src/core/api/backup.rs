@@ -27,6 +27,9 @@ pub struct BackupEntry {
     pub sha256: Content,
     /// Another tool made it, so the original's mode and owner are unknown.
     pub imported: bool,
+    /// For a file in a backed-up folder: what restores all that were backed up with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder_id: Option<String>,
     /// The start of the id, as people type it.
     #[serde(skip)]
     pub short_id: String,
@@ -45,6 +48,7 @@ fn entry(backup: &Backup, store: &Backups) -> BackupEntry {
         size_bytes: backup.size_bytes,
         sha256: backup.sha256.clone(),
         imported: backup.attributes.is_none(),
+        folder_id: backup.set.as_ref().map(|set| set.id.clone()),
         short_id: backup.slot.short_id().into(),
     }
 }

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::{Caller, Change, Context, Preview, Response};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::journal::{Operation, Status};
-use crate::core::pipeline::{Operator, Planner, Task};
+use crate::core::ops::guard::Live;
+use crate::core::pipeline::{Operator, Planner, Task, live};
 use crate::core::store::StateFolder;
 
 /// How a change ended.
@@ -25,6 +26,13 @@ pub struct ChangeResult {
 impl ChangeResult {
     pub fn was_previewed(&self) -> bool {
         self.previewed.is_some()
+    }
+
+    /// Whether it got as far as running a command on the host itself.
+    pub fn has_run_a_command(&self) -> bool {
+        let attempt = &self.change.attempt;
+        let is_armed = attempt.steps.iter().all(|step| step.outcome.is_in_effect());
+        attempt.is_under_checkpoint && !attempt.guarded.is_empty() && is_armed
     }
 
     /// Rule numbers move when others change the chain while the prompt is open.
@@ -51,6 +59,16 @@ pub fn change(context: &Context, planner: &dyn Planner) -> Result<ChangeResult> 
     let pipeline = context.pipeline()?;
     let mut relay = Relay::new(context, Subject::Change);
     let operation = pipeline.run(planner, &mut relay)?;
+    Ok(relay.result(operation, &pipeline.state))
+}
+
+/// Runs a command on the host itself, under a checkpoint and a timer.
+pub fn change_live(context: &Context, words: Vec<String>) -> Result<ChangeResult> {
+    let mut pipeline = context.pipeline()?;
+    pipeline.revert_after.get_or_insert(live::USUAL_DELAY);
+    let mut relay = Relay::new(context, Subject::Command);
+    let planner = Live(words);
+    let operation = pipeline.run_live(&planner, &planner.0, &mut relay)?;
     Ok(relay.result(operation, &pipeline.state))
 }
 
@@ -107,6 +125,8 @@ fn commands(operation: &Operation) -> Vec<String> {
 /// What the caller is asked about.
 pub(super) enum Subject<'s> {
     Change,
+    /// One that is to run on the host itself.
+    Command,
     Task,
     Scripts(&'s [super::cmdfilter::Script]),
 }
@@ -139,7 +159,7 @@ impl<'r> Relay<'r> {
 impl Operator for Relay<'_> {
     fn preview(&mut self, operation: &Operation, will_ask: bool) {
         self.caller.preview(match self.subject {
-            Subject::Change => Preview::Change {
+            Subject::Change | Subject::Command => Preview::Change {
                 operation,
                 will_ask,
             },
@@ -152,6 +172,7 @@ impl Operator for Relay<'_> {
     fn confirm(&mut self) -> Result<(), Problem> {
         self.caller.confirm(match self.subject {
             Subject::Change => "Apply this change?",
+            Subject::Command => "Run it for real?",
             Subject::Task => "Go on?",
             Subject::Scripts(_) => "handrail can't undo changes on a device. Send these commands?",
         })

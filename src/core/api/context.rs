@@ -5,16 +5,19 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use indexmap::IndexSet;
 
 use super::cmdfilter::Script;
 use crate::core::base::findings::Force;
-use crate::core::base::problem::Problem;
+use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::text;
 use crate::core::host::Host;
+use crate::core::host::net::docker;
 use crate::core::host::net::target::TargetName;
 use crate::core::host::system::lineage::Lineage;
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
-use crate::core::journal::Operation;
+use crate::core::journal::{Operation, Origin};
 use crate::core::pipeline::{Pipeline, only_local};
 use crate::core::settings::{DryRun, Protected, SessionId};
 use crate::core::store::{ContentStore, Meter, StateFolder};
@@ -37,6 +40,9 @@ pub struct Options {
     pub json: bool,
     pub session: Option<SessionId>,
     pub state_dir: Option<PathBuf>,
+    pub reason: Option<String>,
+    /// The command line, as it is to go on record.
+    pub asked: Option<String>,
 }
 
 /// The person or program that runs a command, and is told and asked things before it ends.
@@ -101,6 +107,7 @@ impl<'c> Context<'c> {
         let flags = [
             ("--on", self.is_elsewhere() && !self.has_used_target.get()),
             ("--revert-after", only_read && has_timer),
+            ("--reason", only_read && self.options.reason.is_some()),
             ("--protect", only_read && !self.options.protect.is_empty()),
         ];
         for (flag, _) in flags.iter().filter(|(_, is_unused)| *is_unused) {
@@ -152,6 +159,12 @@ impl<'c> Context<'c> {
             host: Host::local(),
             user: User::invoking(),
             session: SessionId::resolve(options.session, &lineage)?,
+            origin: Origin {
+                asked: options.asked,
+                reason: options.reason,
+                login: User::logged_in(&lineage).map(|user| user.name),
+                client: None,
+            },
             state: self.state_folder()?,
             dry_run: dry_run.is_on,
             yes: options.yes,
@@ -168,6 +181,29 @@ impl<'c> Context<'c> {
                 Streams::Users
             }),
         })
+    }
+
+    /// Those that are `named` here or in the options, and the running containers that have all the `labels`.
+    pub(super) fn targets(
+        &self,
+        named: &[TargetName],
+        labels: &[String],
+    ) -> Result<IndexSet<TargetName>> {
+        let mut all = IndexSet::from_iter(named.iter().chain(&self.options.on).cloned());
+        if !labels.is_empty() {
+            let mut names = docker::labelled(labels)?;
+            if names.is_empty() {
+                let labels = text::list(labels.iter().map(|label| text::quoted(label)));
+                let message = format!("no running container has the label {labels}");
+                bail!(
+                    Problem::failed(ErrorCode::NoSuchTarget, message)
+                        .hint("to see them: docker ps")
+                );
+            }
+            names.sort();
+            all.extend(names.into_iter().map(TargetName::Docker));
+        }
+        Ok(all)
     }
 
     /// Has `look` read the target that the options name.

@@ -4,15 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::change::{Relay, Subject, exit_for};
 use super::{Change, ChangeResult, Context, Response};
-use crate::core::base::problem::{ErrorCode, Exit, Problem};
-use crate::core::base::text::{self, quoted};
+use crate::core::base::problem::{Exit, Problem};
 use crate::core::host::fs::trust;
-use crate::core::host::net::docker;
 use crate::core::host::net::target::TargetName;
 use crate::core::ops::continuity::{Audit, Event, Report, Wedge, Whitelist};
 use crate::core::pipeline::Pipeline;
@@ -197,18 +194,7 @@ fn round(
 }
 
 fn all_targets(context: &Context, request: &AuditRequest) -> Result<Vec<TargetName>> {
-    let named = request.targets.iter().chain(&context.options.on);
-    let mut all: IndexSet<_> = named.cloned().collect();
-    if !request.labels.is_empty() {
-        let mut names = docker::labelled(&request.labels)?;
-        if names.is_empty() {
-            let labels = text::list(request.labels.iter().map(|label| quoted(label)));
-            let message = format!("no running container has the label {labels}");
-            bail!(Problem::failed(ErrorCode::NoSuchTarget, message).hint("to see them: docker ps"));
-        }
-        names.sort();
-        all.extend(names.into_iter().map(TargetName::Docker));
-    }
+    let mut all = context.targets(&request.targets, &request.labels)?;
     if all.is_empty() {
         all.extend(Config::standing()?.targets.unwrap_or_default());
     }

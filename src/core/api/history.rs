@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::change::task;
 use super::{Change, Context, Response, TaskResult, exit_of_check};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
-use crate::core::journal::{Entry, Filter, Journal, SessionSummary, Verification};
+use crate::core::journal::{Entry, Filter, Journal, Outcome, Search, SessionSummary, Verification};
 use crate::core::ops::history::Prune;
 use crate::core::store::StateFolder;
 
@@ -20,8 +20,8 @@ pub struct Operations {
 impl Response for Operations {}
 
 /// Lists what was done, and what was only tried.
-pub fn list(context: &Context, filter: &Filter) -> Result<Operations> {
-    let operations = journal(context)?.operations(filter)?;
+pub fn list(context: &Context, filter: &Filter, search: &Search) -> Result<Operations> {
+    let operations = journal(context)?.search(filter, search)?;
     Ok(Operations {
         operations: operations.into_iter().map(Change).collect(),
     })
@@ -42,8 +42,28 @@ impl Response for Details {}
 /// Finds the operation whose id starts with `id`.
 pub fn show(context: &Context, id: &str) -> Result<Details> {
     let state = context.state_folder_to_search()?;
-    let change = Change(Journal::open_to_read(&state)?.find_operation(id)?);
-    Ok(Details { change, state })
+    let mut operation = Journal::open_to_read(&state)?.find_operation(id)?;
+    let content_store = state
+        .content_store()
+        .showing_private(context.options.show_private);
+    // The store has the contents only of what was carried out.
+    for record in operation
+        .attempt
+        .steps
+        .iter_mut()
+        .filter(|it| it.outcome != Outcome::NotRun)
+    {
+        record
+            .step
+            .flattened()
+            .iter()
+            .for_each(|step| step.recall(&content_store));
+        record.diff = record.step.diff(&content_store);
+    }
+    Ok(Details {
+        change: Change(operation),
+        state,
+    })
 }
 
 /// Sessions, the last active first.
@@ -119,8 +139,8 @@ pub struct Changelog {
 impl Response for Changelog {}
 
 /// Gives the operations as a changelog, and warns of those that are too damaged for it.
-pub fn export(context: &Context, filter: &Filter) -> Result<Changelog> {
-    let mut sound = list(context, filter)?.operations;
+pub fn export(context: &Context, filter: &Filter, search: &Search) -> Result<Changelog> {
+    let mut sound = list(context, filter, search)?.operations;
     for stub in sound.extract_if(.., |change| change.is_damaged) {
         let warning = format!("left out, since {}", stub.gist());
         context.caller.warning(&warning);

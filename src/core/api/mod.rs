@@ -11,11 +11,14 @@ pub mod addon;
 pub mod auditd;
 pub mod backup;
 mod change;
+pub mod checkpoint;
 pub mod cmdfilter;
 pub mod compliance;
 mod context;
 pub mod continuity;
 pub mod doctor;
+pub mod drift;
+pub mod edit;
 pub mod firewall;
 pub mod history;
 pub mod import;
@@ -29,7 +32,7 @@ pub mod schedule;
 
 use serde::Serialize;
 
-pub use self::change::{ChangeResult, TaskResult, change};
+pub use self::change::{ChangeResult, TaskResult, change, change_live};
 pub use self::context::{Caller, Context, Options, Preview};
 pub use self::record::Change;
 use crate::core::base::problem::{Exit, Problem};

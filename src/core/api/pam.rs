@@ -1,4 +1,4 @@
-//! `pam check`, and the text that `pam edit` starts from.
+//! `pam check`: who gets in by each service.
 
 use std::path::{Path, PathBuf};
 
@@ -8,10 +8,7 @@ use serde::Serialize;
 use super::{Context, Response, exit_of_check};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::base::text::{self, quoted};
-use crate::core::base::tree::Tree;
 use crate::core::host::daemons::pam;
-use crate::core::host::system::lineage::Lineage;
-use crate::core::host::system::user;
 use crate::core::model::pam::{Answer, Finding, Report, ServiceReport, Setup, Severity};
 
 /// What to check.
@@ -184,12 +181,4 @@ fn walks(service: &ServiceReport, setup: &Setup) -> Vec<Walk> {
         }
     }
     walks
-}
-
-/// The text of a PAM file, for an editor. A lack of rights shows here, before the work of editing.
-pub fn text_to_edit(context: &Context, path: &Path) -> Result<String> {
-    if !context.dry_run(&Lineage::of_this_process())?.is_on {
-        user::require_root("changing PAM")?;
-    }
-    context.look(|view| Ok(view.text_or_empty(path)?))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Response;
 use super::safeguard::SafetyResult;
 use crate::core::base::problem::Problem;
-use crate::core::journal::{Entry, Operation, Outcome, Status, StepRecord, Typed};
+use crate::core::journal::{Entry, Operation, Origin, Outcome, Status, StepRecord, Typed};
 
 /// One operation, just made or from the journal. It serialises as [`ChangeFields`].
 pub struct Change(pub Operation);
@@ -19,6 +19,7 @@ impl Change {
     pub fn gist(&self) -> String {
         match &self.attempt.steps[..] {
             _ if self.attempt.name == "guard" => self.attempt.guarded.concat(),
+            [] if self.attempt.is_under_checkpoint => "nothing that the checkpoint covers".into(),
             [] => self.attempt.notes.first().cloned().unwrap_or_default(),
             [only] => only.description.summary.clone(),
             [first, rest @ ..] => {
@@ -54,6 +55,8 @@ struct ChangeFields<'o> {
     status: Status,
     /// Who ran it, looking through sudo.
     user: &'o str,
+    #[serde(flatten)]
+    origin: &'o Origin,
     timestamp: DateTime<Utc>,
     dry_run: bool,
     steps: Vec<StepFields<'o>>,
@@ -101,6 +104,7 @@ impl<'o> ChangeFields<'o> {
             operation: &attempt.name,
             status: operation.status,
             user: &attempt.user,
+            origin: &attempt.origin,
             timestamp: operation.time,
             dry_run: attempt.dry_run,
             steps: attempt.steps.iter().map(StepFields::of).collect(),
@@ -133,7 +137,7 @@ struct StepFields<'o> {
     before: Option<&'o str>,
     after: Option<&'o str>,
     outcome: Outcome,
-    /// The journal keeps none.
+    /// Of an operation on record, only `history show` gives it.
     diff: Option<&'o str>,
     /// The line of the plan file that it comes from.
     line: Option<usize>,

@@ -12,7 +12,8 @@ const RECENT_SESSIONS: u32 = 10;
 
 /// What to take back. The start of an id will do.
 pub enum Scope {
-    Operation(String),
+    /// With a number, only that line of its plan file.
+    Operation(String, Option<usize>),
     /// `None` is the caller's own.
     Session(Option<String>),
     /// The newest change of the caller's session.
@@ -39,7 +40,8 @@ impl Response for RolledBack {
 pub fn rollback(context: &Context, scope: Scope) -> Result<RolledBack> {
     let folder = context.state_folder_to_search()?;
     let planner = match scope {
-        Scope::Operation(id) => Rollback::Operation(id),
+        Scope::Operation(id, None) => Rollback::Operation(id),
+        Scope::Operation(id, Some(line)) => Rollback::Line(id, line),
         Scope::Session(Some(id)) => Rollback::Session(id),
         Scope::Session(None) => Rollback::ThisSession(context.session()?),
         Scope::Last => Rollback::Last(context.session()?),

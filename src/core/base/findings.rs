@@ -105,6 +105,7 @@ impl ErrorCode {
         Self::PasswordBypass,
         Self::Policy,
         Self::Protected,
+        Self::Rejected,
         Self::Unchecked,
         Self::Unrehearsed,
     ];

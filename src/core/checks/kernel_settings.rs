@@ -3,16 +3,9 @@
 use super::{Check, Proposal};
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::ErrorCode;
+use crate::core::model::sysctl::ONE_WAY;
 use crate::core::step::Step;
 use crate::core::view::App;
-
-/// The settings, and the value of each, that the kernel keeps until it reboots.
-const ONE_WAY: &[(&str, &str)] = &[
-    ("kernel.modules_disabled", "1"),
-    ("kernel.kexec_load_disabled", "1"),
-    ("kernel.unprivileged_bpf_disabled", "1"),
-    ("kernel.yama.ptrace_scope", "3"),
-];
 
 /// The check for sysctls that take away the way in, cut containers off, or can't be undone.
 pub struct KernelSettings;

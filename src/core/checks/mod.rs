@@ -79,6 +79,12 @@ pub fn run(proposal: &Proposal) -> Result<Findings, Problem> {
         all
     };
     let mut findings = run_here(proposal);
+    // A model has said the same, and no force goes past that.
+    if findings.blocker_codes().contains(&ErrorCode::Syntax) {
+        findings
+            .blockers
+            .retain(|blocker| blocker.code != ErrorCode::Rejected);
+    }
     trial::run(proposal, &mut findings);
     proposal.for_each_other_target(|there| {
         findings.add(run_here(there).on(there.before.target_name()));

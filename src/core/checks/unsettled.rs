@@ -32,11 +32,18 @@ impl Check for UnsettledChanges {
     fn run(&self, proposal: &Proposal, findings: &mut Findings) {
         let mut own: Vec<_> = proposal.steps().flat_map(|step| step.resources()).collect();
         own.extend_from_slice(proposal.relies_on);
+        // Going back to a checkpoint would bring back whatever was unsettled then.
+        let takes_all = proposal.steps().any(|step| step.as_checkpoint().is_some());
         for other in proposal.unsettled {
-            let Some(resource) = other
+            let shared = other
                 .resources
                 .iter()
-                .find(|resource| own.contains(resource))
+                .find(|it| takes_all || own.contains(it));
+            let mut checkpoints = other.undo.iter().filter_map(Step::as_checkpoint);
+            let is_running = takes_all && checkpoints.any(|step| step.command.is_some());
+            let Some(resource) = shared
+                .map(Resource::to_string)
+                .or(is_running.then(|| "this host".into()))
             else {
                 continue;
             };

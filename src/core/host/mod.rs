@@ -118,3 +118,8 @@ impl Host {
 pub fn boot_id() -> String {
     procfs::sys::kernel::random::boot_id().unwrap_or_default()
 }
+
+pub fn uptime() -> std::time::Duration {
+    let uptime = <procfs::Uptime as procfs::Current>::current();
+    uptime.map(|it| it.uptime_duration()).unwrap_or_default()
+}

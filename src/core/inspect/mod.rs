@@ -2,5 +2,7 @@
 
 pub mod addons;
 pub mod compliance;
+pub mod differences;
 pub mod doctor;
+pub mod drift;
 pub mod trace;

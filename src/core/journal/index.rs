@@ -40,6 +40,7 @@ pub fn take(db: &Connection, seq: i64, id: &str, time: &str, event: &Event) -> R
         Event::Stepped { .. }
         | Event::Renamed { .. }
         | Event::Reported { .. }
+        | Event::Found { .. }
         | Event::Pruned { .. } => Ok(()),
     }
 }

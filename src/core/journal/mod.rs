@@ -9,13 +9,15 @@ mod load;
 mod operation;
 mod prune;
 mod query;
+mod search;
 mod tickets;
 mod typed;
 
 pub use self::chain::Verification;
 pub use self::changelog::Entry;
 pub use self::database::Journal;
-pub use self::operation::{Attempt, Event, Operation, Outcome, Status, StepRecord};
+pub use self::operation::{Attempt, Event, Operation, Origin, Outcome, Status, StepRecord};
 pub use self::query::{Filter, SessionSummary};
+pub use self::search::Search;
 pub use self::tickets::{Standing, Ticket, Tickets};
 pub use self::typed::{Fate, Typed};

@@ -1,5 +1,6 @@
 //! An operation on record: the events that the journal holds, and the state that they add up to.
 
+use std::net::IpAddr;
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
@@ -31,6 +32,19 @@ pub enum Status {
 }
 
 impl Status {
+    pub const ALL: [Self; 10] = [
+        Self::Running,
+        Self::Interrupted,
+        Self::Previewed,
+        Self::Applied,
+        Self::Pending,
+        Self::Unchanged,
+        Self::Blocked,
+        Self::Declined,
+        Self::Partial,
+        Self::Failed,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -165,6 +179,27 @@ pub struct Attempt {
     /// What their steps come to. Each line goes on from "Would".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub meaning: Vec<String>,
+    /// Whether it began with a checkpoint, and its steps are what others did under that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_under_checkpoint: bool,
+    #[serde(flatten)]
+    pub origin: Origin,
+}
+
+/// Who asked for an operation, in which words, and why.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The command line, without its global flags and its secrets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The account that logged in, before any sudo or su.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login: Option<String>,
+    /// The address of its SSH client.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<IpAddr>,
 }
 
 /// One entry in the journal, which says that something happened to an operation.
@@ -189,6 +224,12 @@ pub enum Event {
     Reported {
         notes: Vec<String>,
         commands: Vec<Typed>,
+    },
+    /// What was done under its checkpoint. These steps take the place of the one that stood for them.
+    Found {
+        steps: Vec<StepRecord>,
+        notes: Vec<String>,
+        revert_at: Option<DateTime<Utc>>,
     },
     /// Old operations were dropped. These are the first and last `seq` of every gap in the chain.
     Pruned {
@@ -221,6 +262,7 @@ impl Event {
             Self::Stepped { .. } => "stepped",
             Self::Renamed { .. } => "renamed",
             Self::Reported { .. } => "reported",
+            Self::Found { .. } => "found",
             Self::Pruned { .. } => "pruned",
             Self::Ended { .. } => "ended",
             Self::Kept { .. } => "kept",
@@ -274,6 +316,15 @@ impl Operation {
     /// Enough of the id to type.
     pub fn short_id(&self) -> &str {
         self.id.split('-').next().unwrap_or(&self.id)
+    }
+
+    /// What was asked, as far as that is on record.
+    pub fn asked(&self) -> &str {
+        self.attempt
+            .origin
+            .asked
+            .as_ref()
+            .unwrap_or(&self.attempt.name)
     }
 
     /// The steps' indexes, a range for each group. Most operations are one group.
@@ -355,6 +406,15 @@ impl Operation {
             Event::Reported { notes, commands } => {
                 self.attempt.notes = notes;
                 self.attempt.commands = commands;
+            }
+            Event::Found {
+                steps,
+                notes,
+                revert_at,
+            } => {
+                self.attempt.steps = steps;
+                self.attempt.notes.extend(notes);
+                self.attempt.revert_at = revert_at;
             }
             Event::Stepped { index, record } => {
                 if let Some(slot) = self.attempt.steps.get_mut(index) {

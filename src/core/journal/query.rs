@@ -85,10 +85,19 @@ impl Journal {
         self.rows(&sql, [], |row| Ok(row.get(0)?))
     }
 
-    /// The ids of the operations that took effect, even if they have been rolled back since.
+    /// The changes after `id` that are in effect, newest first.
+    pub fn changes_after(&self, id: &str) -> Result<Vec<Operation>> {
+        let sql = format!(
+            "SELECT id FROM operations WHERE {IS_CHANGE} AND rolled_back_by IS NULL \
+             AND seq > (SELECT seq FROM operations WHERE id = ?) ORDER BY seq DESC"
+        );
+        self.load_all(&sql, [id])
+    }
+
+    /// The ids of the operations that took effect, newest first, even if they have been rolled back.
     pub fn that_left_changes(&self) -> Result<Vec<String>> {
         let sql = "SELECT id FROM operations \
-                   WHERE status IN ('applied', 'pending', 'partial', 'running')";
+                   WHERE status IN ('applied', 'pending', 'partial', 'running') ORDER BY seq DESC";
         self.rows(sql, [], |row| Ok(row.get(0)?))
     }
 

@@ -3,11 +3,20 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
+use chrono::{DateTime, Utc};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
+use crate::core::host;
+use crate::core::host::system::session::Session;
 use crate::core::store::StateFolder;
+
+/// The extensions of the files that may lie beside a ticket.
+const DEADLINE: &str = "deadline";
+const COMMAND: &str = "command";
 
 /// A pending change, kept in a file outside the journal for the revert timer to act on.
 #[derive(Serialize, Deserialize)]
@@ -55,10 +64,7 @@ impl Tickets {
     }
 
     pub fn issue(&self, ticket: &Ticket) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&serde_json::to_vec(ticket)?)?;
-        draft.persist(self.path(&ticket.operation.id, Standing::Pending))?;
-        Ok(())
+        self.note(&ticket.operation.id, Standing::Pending.extension(), ticket)
     }
 
     /// Those that are still pending, oldest first.
@@ -87,9 +93,8 @@ impl Tickets {
 
     /// Of all who try this on one ticket, exactly one gets it.
     pub fn claim(&self, id: &str, standing: Standing) -> Option<Ticket> {
-        let pending = self.path(id, Standing::Pending);
-        let ticket = serde_json::from_slice(&fs::read(&pending).ok()?).ok()?;
-        fs::rename(pending, self.path(id, standing))
+        let ticket = self.noted(id, Standing::Pending.extension())?;
+        fs::rename(self.path(id, Standing::Pending), self.path(id, standing))
             .ok()
             .map(|()| ticket)
     }
@@ -114,12 +119,47 @@ impl Tickets {
         self.folder.join(format!("{id}.program"))
     }
 
+    /// Has its timer run out `delay` from now, if that is later than it would.
+    pub fn postpone(&self, id: &str, delay: Duration) -> io::Result<()> {
+        // Counted from the boot, since the clock may be what is being changed.
+        self.note(id, DEADLINE, &(host::uptime() + delay))
+    }
+
+    /// When its timer runs out, if that has been postponed.
+    pub fn deadline(&self, id: &str) -> Option<DateTime<Utc>> {
+        let deadline: Duration = self.noted(id, DEADLINE)?;
+        Some(Utc::now() - host::uptime() + deadline)
+    }
+
+    pub fn note_command(&self, id: &str, session: &Session) -> io::Result<()> {
+        self.note(id, COMMAND, session)
+    }
+
+    /// The processes of the command that was run on the host for it.
+    pub fn command(&self, id: &str) -> Option<Session> {
+        self.noted(id, COMMAND)
+    }
+
+    fn note(&self, id: &str, extension: &str, value: &impl Serialize) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        draft.write_all(&serde_json::to_vec(value)?)?;
+        draft.persist(self.folder.join(format!("{id}.{extension}")))?;
+        Ok(())
+    }
+
+    fn noted<T: DeserializeOwned>(&self, id: &str, extension: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.folder.join(format!("{id}.{extension}"))).ok()?).ok()
+    }
+
     /// For when the outcome is on record.
     pub fn discard(&self, id: &str) {
         let paths = Standing::ALL.map(|standing| self.path(id, standing));
         paths
             .into_iter()
             .chain([self.spare_program(id)])
+            .chain(
+                [DEADLINE, COMMAND].map(|extension| self.folder.join(format!("{id}.{extension}"))),
+            )
             .for_each(|path| _ = fs::remove_file(path));
     }
 }

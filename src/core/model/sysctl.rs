@@ -3,6 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+/// The settings, and the value of each, that the kernel keeps until it reboots.
+pub const ONE_WAY: &[(&str, &str)] = &[
+    ("kernel.modules_disabled", "1"),
+    ("kernel.kexec_load_disabled", "1"),
+    ("kernel.unprivileged_bpf_disabled", "1"),
+    ("kernel.yama.ptrace_scope", "3"),
+];
+
 /// The key as `sysctl` prints it: with dots, and a slash for a dot within a part.
 pub fn normal_key(key: &str) -> String {
     let parts: Vec<_> = path(key)

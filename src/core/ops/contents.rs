@@ -15,7 +15,8 @@ use crate::core::journal::{Journal, Operation, Tickets};
 use crate::core::step::Step;
 use crate::core::store::{Content, StateFolder};
 
-/// Those stored before `before` that nothing needs, once the operations in `going` are dropped.
+/// Those stored before `before` that nothing needs, once the operations and checkpoints in `going` are
+/// dropped.
 pub fn unneeded(
     journal: &Journal,
     state: &StateFolder,
@@ -28,15 +29,18 @@ pub fn unneeded(
         return Ok(old);
     }
     let mut needed = HashSet::new();
+    let (checkpoints, damaged) = state.content_store().checkpoints().all()?;
+    if let Some(fault) = damaged.first() {
+        warnings.push(format!("keeping all stored contents, since {fault}"));
+        return Ok(Vec::new());
+    }
+    for checkpoint in checkpoints.iter().filter(|it| !going.contains(&it.name)) {
+        add_hashes(&serde_json::to_value(checkpoint)?, &mut needed);
+    }
     let tickets = Tickets::of(state).open();
     let timed = tickets.into_iter().map(|ticket| ticket.operation);
     for operation in journal.unsettled()?.into_iter().chain(timed) {
         add_needs(&operation, &mut needed)?;
-        // Recovery may finish it, and compares its files with what it wrote.
-        let steps = operation.attempt.steps.iter();
-        for inverse in steps.flat_map(|record| record.step.inverse()) {
-            add_copies(&inverse, &mut needed);
-        }
     }
     // One that is rolled back counts too, since it can be redone and then undone again.
     for id in journal.that_left_changes()? {
@@ -58,6 +62,14 @@ pub fn unneeded(
 fn add_needs(operation: &Operation, needed: &mut HashSet<OsString>) -> Result<()> {
     for record in &operation.attempt.steps {
         add_copies(&record.step, needed);
+        // An undo that is merged with later changes, or a recovery, starts from what it wrote.
+        if operation.rolled_back_by.is_none() {
+            record
+                .step
+                .inverse()
+                .iter()
+                .for_each(|inverse| add_copies(inverse, needed));
+        }
         add_hashes(&serde_json::to_value(&record.step)?, needed);
     }
     Ok(())

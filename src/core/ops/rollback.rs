@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::backup;
+use super::{backup, readers};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::printable;
-use crate::core::journal::{Journal, Operation};
+use crate::core::journal::{Journal, Operation, Status};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::settings::SessionId;
 
@@ -13,6 +13,8 @@ use crate::core::settings::SessionId;
 pub enum Rollback {
     /// By its id, or the start of it.
     Operation(String),
+    /// The same, and the number of one line of its plan file.
+    Line(String, usize),
     /// By its id, or the start of it.
     Session(String),
     ThisSession(SessionId),
@@ -22,7 +24,7 @@ pub enum Rollback {
 impl Planner for Rollback {
     fn name(&self) -> &'static str {
         match self {
-            Self::Operation(_) => "rollback operation",
+            Self::Operation(_) | Self::Line(..) => "rollback operation",
             Self::Session(_) | Self::ThisSession(_) => "rollback session",
             Self::Last(_) => "rollback last",
         }
@@ -34,7 +36,7 @@ impl Planner for Rollback {
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
         let named = match self {
-            Self::Operation(id) => vec![journal.find_operation(id)?],
+            Self::Operation(id) | Self::Line(id, _) => vec![journal.find_operation(id)?],
             Self::Session(id) => journal.undoable_in(&journal.find_session(id)?)?,
             Self::ThisSession(session) => journal.undoable_in(session.as_str())?,
             Self::Last(session) => journal
@@ -78,9 +80,21 @@ impl Planner for Rollback {
                 );
             }
             journal.wait_for_programs_of(operation);
-            match why_not(operation) {
-                None => plan.undo(&informed(operation, journal)?, &renames),
-                Some(reason) => plan.note(format!("operation {} {reason}", operation.short_id())),
+            match (why_not(operation), self) {
+                (Some(reason), _) => {
+                    plan.note(format!("operation {} {reason}", operation.short_id()))
+                }
+                (None, &Self::Line(_, number)) => {
+                    let line = only_line(informed(operation, journal)?, number)?;
+                    plan.roll_back_part(&line, &renames, journal);
+                }
+                (None, _) => {
+                    let under = operation.pending_under(journal).into_iter();
+                    for other in under.filter(|other| named.iter().all(|it| it.id != other.id)) {
+                        plan.roll_back(&other, &renames, journal);
+                    }
+                    plan.roll_back(&informed(operation, journal)?, &renames, journal);
+                }
             }
         }
         let mut steps = named.iter().flat_map(Operation::steps_in_effect);
@@ -98,7 +112,7 @@ impl Planner for Rollback {
             .iter()
             .any(|operation| operation.attempt.name == backup::Restore::NAME)
         {
-            backup::note_reloads(plan);
+            readers::note_reloads(plan)?;
         }
         Ok(())
     }
@@ -117,6 +131,28 @@ fn informed(operation: &Operation, journal: &Journal) -> Result<Operation> {
         }
     }
     Ok(informed)
+}
+
+fn only_line(mut operation: Operation, number: usize) -> Result<Operation> {
+    let id = operation.short_id().to_owned();
+    if matches!(operation.status, Status::Pending | Status::Interrupted) {
+        let message = format!(
+            "operation {id} is {}, and is undone only as a whole",
+            operation.status.name()
+        );
+        bail!(Problem::invalid(message).hint("settle it first; see: handrail status"));
+    }
+    operation
+        .attempt
+        .steps
+        .retain(|record| record.line == Some(number));
+    if operation.attempt.steps.is_empty() {
+        let message = format!("operation {id} has no step from line {number} of a plan file");
+        bail!(
+            Problem::invalid(message).hint(format!("to see its lines: handrail history show {id}"))
+        );
+    }
+    Ok(operation)
 }
 
 fn why_not(operation: &Operation) -> Option<String> {

@@ -11,10 +11,11 @@ use crate::core::checks::{self, Proposal, RiskPolicy, TrialPolicy, Unsettled, Un
 use crate::core::host::daemons::applications::ApplicationProbes;
 use crate::core::host::net::target::TargetName;
 use crate::core::journal::{
-    Attempt, Event, Journal, Operation, Outcome, Status, StepRecord, Tickets,
+    Attempt, Event, Journal, Operation, Origin, Outcome, Status, StepRecord, Tickets,
 };
+use crate::core::step::Step;
 use crate::core::store::ContentStore;
-use crate::core::view::View;
+use crate::core::view::{View, Whose};
 
 /// A plan that has been through the checks.
 pub(super) struct Checked<'h> {
@@ -52,6 +53,7 @@ impl Pipeline {
     ) -> Result<Plan<'h>> {
         let mut plan = Plan::on(view);
         plan.streams = self.streams.unwrap_or(plan.streams);
+        plan.user.clone_from(&self.user.name);
         match planner.reach() {
             Reach::AnyTarget => plan.at(&self.host.reach(&self.on)?, |plan| {
                 planner.plan(plan, journal)
@@ -119,17 +121,45 @@ impl Pipeline {
                 force: &self.force,
                 has_timer: self.revert_after.is_some(),
             },
-            trial: match plan.guarded[..] {
-                _ if self.streams.is_none() || plan.only_adds || plan.failure.is_some() => {
-                    TrialPolicy::Never
-                }
-                [] => TrialPolicy::BesideModels {
+            trial: if self.streams.is_none() || plan.only_adds || plan.failure.is_some() {
+                TrialPolicy::Never
+            } else if plan.is_beyond_models {
+                TrialPolicy::Required
+            } else {
+                TrialPolicy::BesideModels {
                     is_strict: self.strict,
                     is_undo: !plan.undoes.is_empty(),
-                },
-                _ => TrialPolicy::Required,
+                }
             },
         }
+    }
+
+    /// Why a new login would fail, after steps that are `done` and lead from `undone` to `live`.
+    pub(super) fn new_login<'h>(
+        &self,
+        done: Vec<Step>,
+        undone: View<'h>,
+        live: &View<'h>,
+    ) -> Option<Problem> {
+        let mut made = Plan::on(undone);
+        for step in done.into_iter().filter(|step| step.target().is_none()) {
+            made.add_stage(step, live.clone());
+        }
+        made.has_steps()
+            .then(|| checks::new_login(&self.proposal("keep", &made)))?
+    }
+
+    /// An SSH login's name and address are those that its server knows.
+    fn origin(&self, view: &View) -> Origin {
+        let mut origin = self.origin.clone();
+        let logins = origin.asked.as_ref().and_then(|_| view.logins().ok());
+        if let Some(logins) = logins {
+            let own = logins.all.iter().find(|login| login.whose == Whose::Yours);
+            let connection = own.map(|login| login.socket.tuple()).or(logins.departed);
+            origin.client = connection.map(|it| it.source.ip().to_canonical());
+            origin.login = own.and_then(|login| login.user.clone()).or(origin.login);
+        }
+        origin
     }
 
     /// The pending and interrupted changes that `plan` doesn't itself settle.
@@ -220,6 +250,8 @@ impl Pipeline {
             safety: findings,
             guarded: plan.guarded.clone(),
             meaning: plan.meaning.clone(),
+            is_under_checkpoint: plan.snapshot.is_some(),
+            origin: self.origin(&plan.before),
             undoes: plan.undoes.clone(),
             unfinished: plan.unfinished.clone(),
             finishes: plan.finishes.clone(),

@@ -2,6 +2,9 @@
 
 mod apply;
 mod check;
+mod checkpoint;
+pub mod live;
+mod merge;
 pub mod pending;
 mod plan;
 mod record;
@@ -28,9 +31,10 @@ use crate::core::checks;
 pub use crate::core::host::Host;
 use crate::core::host::daemons::applications::ApplicationProbes;
 use crate::core::host::net::target::TargetName;
+use crate::core::host::system::session::Session;
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
-use crate::core::journal::{Event, Journal, Operation, Status};
+use crate::core::journal::{Event, Journal, Operation, Origin, Status, Tickets};
 use crate::core::settings::{Protected, SessionId};
 use crate::core::store::{ChangeLock, ContentStore, StateFolder};
 use crate::core::twin::Streams;
@@ -112,6 +116,7 @@ pub struct Pipeline {
     pub host: Host,
     pub user: User,
     pub session: SessionId,
+    pub origin: Origin,
     pub state: StateFolder,
     pub dry_run: bool,
     pub yes: bool,
@@ -169,9 +174,40 @@ impl Pipeline {
             );
         }
 
+        if self.stop_commands_under(&checked) {
+            let probes = ApplicationProbes::start(&self.host, &self.user);
+            checked = self.plan_and_check(planner, &journal, &content_store, probes)?;
+        }
         let operation = self.finish(checked, &mut journal, operator);
         drop(lock);
         operation
+    }
+
+    /// A command that runs on the host is stopped before it is undone. Says whether any was running.
+    fn stop_commands_under(&self, checked: &Checked) -> bool {
+        let tickets = Tickets::of(&self.state);
+        let undone = checked
+            .plan
+            .undoes
+            .iter()
+            .filter(|_| self.takes_effect(checked.ending.as_ref()));
+        let commands = Vec::from_iter(undone.filter_map(|id| tickets.command(id)));
+        let was_running = commands.iter().any(Session::runs);
+        commands.iter().for_each(Session::stop);
+        was_running
+    }
+
+    fn takes_effect(&self, ending: Option<&Event>) -> bool {
+        let is_unchanged = |ending: &Event| {
+            matches!(
+                ending,
+                Event::Ended {
+                    status: Status::Unchanged,
+                    ..
+                }
+            )
+        };
+        !self.dry_run && ending.is_none_or(is_unchanged)
     }
 
     /// Plans afresh, and says whether the answer to `confirmed` covers the new plan.
@@ -221,21 +257,17 @@ impl Pipeline {
         let id = operation.id.clone();
         let is_timed = operation.attempt.revert_at.is_some() && ending.is_none();
         let mut record = Record::new(journal, operation);
-        if !self.dry_run
-            && matches!(
-                ending,
-                None | Some(Event::Ended {
-                    status: Status::Unchanged,
-                    ..
-                })
-            )
-        {
+        if self.takes_effect(ending.as_ref()) {
             record.clear_up_for(&plan);
         }
         let ending = match ending {
             Some(ending) => ending,
             None => {
-                plan.before.content_store.start_saving();
+                let content_store = plan.before.content_store;
+                content_store.start_saving();
+                for (snapshot, checkpoint) in plan.snapshot.iter() {
+                    snapshot.save(checkpoint, content_store)?;
+                }
                 record.save()?;
                 match timer::arm(&record.operation, &self.state) {
                     Err(problem) => Event::ended(Status::Failed, Some(problem)),

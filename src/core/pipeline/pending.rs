@@ -1,12 +1,12 @@
 //! The changes that wait for `keep`.
 
 use anyhow::{Result, bail};
+use chrono::SubsecRound;
 
+use super::Pipeline;
 use super::timer::{self, TimerState};
-use super::{Pipeline, Plan};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text::{self, quoted};
-use crate::core::checks;
 use crate::core::host::Host;
 use crate::core::journal::{Event, Journal, Operation, Standing, Status, Tickets};
 use crate::core::step::service::Verb;
@@ -24,10 +24,16 @@ pub struct Pending {
 
 /// All that have a timer on this host, and all that this journal knows of. Oldest first.
 pub fn all(state: &StateFolder) -> Result<Vec<Pending>> {
-    let with_timer = |operation: Operation, state: StateFolder| Pending {
-        timer: TimerState::of(&operation, &state),
-        operation,
-        state,
+    let with_timer = |mut operation: Operation, state: StateFolder| {
+        let postponed = Tickets::of(&state).deadline(&operation.id);
+        operation.attempt.revert_at = postponed
+            .map(|at| at.trunc_subsecs(3))
+            .or(operation.attempt.revert_at);
+        Pending {
+            timer: TimerState::of(&operation, &state),
+            operation,
+            state,
+        }
     };
     let ticketed = Tickets::of(state).open().into_iter().map(|ticket| {
         let recorded = Journal::open_to_read(&ticket.state)
@@ -125,8 +131,23 @@ impl Pending {
                     .hint("if it is still running, wait for it; if not, its timer will undo it")
             );
         }
+        if tickets.command(&id).is_some_and(|command| command.runs()) {
+            let message = format!(
+                "the command of operation {} is still running",
+                self.operation.short_id()
+            );
+            bail!(
+                Problem::failed(ErrorCode::NotApplied, message)
+                    .hint("wait for it; a rollback stops it")
+            );
+        }
         let mut journal = Journal::open(&self.state)?;
+        let found = self.find_steps();
+        found
+            .iter()
+            .for_each(|found| self.operation.take(found.clone()));
         let (is_in_effect, losses) = self.read_back(&journal, pipeline)?;
+        let is_in_effect = is_in_effect || found.is_some();
         if !is_in_effect || tickets.claim(&id, Standing::Kept).is_none() {
             // In this order: the timer's ticket goes only once the undo is on record.
             let has_expired = tickets.standing(&id) == Some(Standing::Expired);
@@ -147,8 +168,12 @@ impl Pending {
         let kept = Event::Kept {
             user: pipeline.user.name.clone(),
         };
+        let events = found
+            .iter()
+            .chain([&kept])
+            .map(|event| (id.as_str(), event));
         journal
-            .append(&[(&id, &kept)])
+            .append(&Vec::from_iter(events))
             .map_err(|error| error.context("the timer is stopped, but that is not on record"))?;
         timer::disarm(&id, &self.state);
         self.operation.take(kept);
@@ -192,37 +217,41 @@ impl Pending {
             losses.extend(is_lost.then(|| done.describe(&view).summary));
         }
         losses.reverse();
-        if is_in_effect && !pipeline.force.passes(ErrorCode::Lockout) {
-            self.require_new_login(view, &live, pipeline)?;
+        // The connection that runs `keep` may be an old one, which proves nothing.
+        if is_in_effect
+            && !pipeline.force.passes(ErrorCode::Lockout)
+            && let Some(refusal) = pipeline.new_login(self.operation.steps_in_effect(), view, &live)
+        {
+            let id = self.operation.short_id();
+            let hint = "let the timer undo it, or roll it back now; if you have another way in, use --force=lockout";
+            bail!(
+                refusal
+                    .within(format!(
+                        "operation {id} is still pending, since a new login would fail"
+                    ))
+                    .hint(hint)
+            );
         }
         Ok((is_in_effect, losses))
     }
 
-    /// The connection that runs `keep` may be an old one, which proves nothing.
-    fn require_new_login<'h>(
-        &self,
-        undone: View<'h>,
-        live: &View<'h>,
-        pipeline: &Pipeline,
-    ) -> Result<(), Problem> {
-        let mut made = Plan::on(undone);
-        for step in self
+    /// For a checkpoint: what was done under it. Keeping that must not hang on reading it.
+    fn find_steps(&self) -> Option<Event> {
+        let step = self.operation.checkpoint()?;
+        let content_store = self.state.content_store();
+        let found = self
             .operation
-            .steps_in_effect()
-            .into_iter()
-            .filter(|step| step.target().is_none())
-        {
-            made.add_stage(step, live.clone());
-        }
-        let refusal = made
-            .has_steps()
-            .then(|| checks::new_login(&pipeline.proposal("keep", &made)));
-        refusal.flatten().map_or(Ok(()), |refusal| {
-            let id = self.operation.short_id();
-            Err(refusal.within(format!("operation {id} is still pending, since a new login would fail")).hint(
-                "let the timer undo it, or roll it back now; if you have another way in, use --force=lockout",
-            ))
-        })
+            .find_steps(&step.checkpoint, &View::of(&Host::local(), &content_store));
+        Some(found.map_or_else(
+            |error| Event::Found {
+                steps: Vec::new(),
+                notes: vec![format!(
+                    "what was done under it is not on record: {error:#}"
+                )],
+                revert_at: self.operation.attempt.revert_at,
+            },
+            |(found, _)| found,
+        ))
     }
 
     fn ran_out(&self) -> Problem {

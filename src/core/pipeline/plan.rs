@@ -9,11 +9,13 @@ use crate::core::base::tree::Tree;
 use crate::core::checks::Stage;
 use crate::core::host::Host;
 use crate::core::model::netfilter::iptables::RuleId;
+use crate::core::snapshot::{Extent, Snapshot};
 use crate::core::step::file::FileStep;
 use crate::core::step::folder::FolderStep;
 use crate::core::step::reload::ReloadStep;
 use crate::core::step::reloader::Reloader;
 use crate::core::step::{Assessment, Step};
+use crate::core::store::Checkpoint;
 use crate::core::twin::Streams;
 use crate::core::view::{Resource, View};
 
@@ -34,12 +36,20 @@ pub struct Plan<'h> {
     pub ignores_unsettled_changes: bool,
     /// The commands that it has rehearsed on a twin, as they may be shown.
     pub guarded: Vec<String>,
+    /// Whether its steps could be anything, so that only a trial login can vouch for them.
+    pub is_beyond_models: bool,
     /// What its steps come to, in an admin's terms. Each line goes on from "Would".
     pub meaning: Vec<String>,
     /// What a command that it runs gets of the user's surroundings.
     pub streams: Streams,
     /// Whether it is one line of a plan file.
     pub is_a_line: bool,
+    /// The name of whoever runs handrail.
+    pub(super) user: String,
+    /// How much of a checkpoint it brings back.
+    pub(super) extent: Extent,
+    /// What is to be stored before its first step.
+    pub(super) snapshot: Option<(Snapshot, Checkpoint)>,
     /// How it ends, if no blocker comes first.
     pub(super) failure: Option<Problem>,
     /// What keeps handrail from seeing the host. A dry run goes on in spite of it.
@@ -65,6 +75,10 @@ impl<'h> Plan<'h> {
             relies_on: Vec::new(),
             only_adds: false,
             guarded: Vec::new(),
+            is_beyond_models: false,
+            user: String::new(),
+            extent: Extent::Whole,
+            snapshot: None,
             meaning: Vec::new(),
             streams: Streams::Kept,
             is_a_line: false,
@@ -192,7 +206,7 @@ impl<'h> Plan<'h> {
         self.add_stage(step, self.view().clone());
     }
 
-    fn push_assessed(&mut self, step: Step) {
+    pub(super) fn push_assessed(&mut self, step: Step) {
         let mut after = self.view().clone();
         step.predict(&mut after);
         self.add_stage(step, after);
@@ -293,6 +307,7 @@ impl<'h> Plan<'h> {
         );
         self.relies_on.extend(inner.relies_on);
         self.guarded.extend(inner.guarded);
+        self.is_beyond_models |= inner.is_beyond_models;
         self.meaning.extend(inner.meaning);
         self.failure = inner.failure.map(|failure| failure.within(&line));
         self.stages

@@ -11,10 +11,12 @@ use crate::core::host::daemons::{boot, systemd};
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
 use crate::core::journal::{Journal, Operation, Status};
+use crate::core::model::unit;
+use crate::core::snapshot::Extent;
 use crate::core::step::Step;
 use crate::core::step::service::Verb;
 use crate::core::store::{BACKUPS_VARIABLE, ChangeLock, StateFolder};
-use crate::core::view::View;
+use crate::core::view::{Node, Shape, View};
 
 /// The unit that recovers at every boot.
 pub const UNIT: &str = "handrail-recover.service";
@@ -115,20 +117,16 @@ pub fn at_boot(state: &StateFolder, timer: Option<&str>, stop: &Stop) -> Result<
     let content_store = state.content_store();
     let planner = Recover(state.clone());
     let mut plan = Plan::on(View::of(&pipeline.host, &content_store));
+    plan.extent = Extent::AtBoot;
     planner.plan(&mut plan, &journal)?;
 
     let recovery = (!plan.undoes.is_empty())
         .then(|| pipeline.run_regardless(planner.name(), plan, &mut journal))
         .transpose()?;
-    // This boot was planned while they were off.
-    for record in recovery.iter().flat_map(|recovery| &recovery.attempt.steps) {
-        if let Step::Service(step) = &record.step
-            && matches!(step.verb, Verb::Enable | Verb::Unmask)
-            && systemd::is_enabled(&step.unit)
-        {
-            let _ = systemd::start_soon(&step.unit);
-        }
-    }
+    let records = recovery.iter().flat_map(|recovery| &recovery.attempt.steps);
+    records
+        .flat_map(|record| record.step.flattened())
+        .for_each(replan_boot);
     if let Some(id) = timer
         && !journal
             .unsettled()?
@@ -138,6 +136,33 @@ pub fn at_boot(state: &StateFolder, timer: Option<&str>, stop: &Stop) -> Result<
         timer::disarm(id, state);
     }
     Ok(recovery)
+}
+
+/// This boot was planned by the units that were enabled when it began.
+fn replan_boot(step: &Step) {
+    match step {
+        Step::Service(step)
+            if matches!(step.verb, Verb::Enable | Verb::Unmask)
+                && systemd::is_enabled(&step.unit) =>
+        {
+            let _ = systemd::start_soon(&step.unit);
+        }
+        Step::Files(files) => {
+            let is_a_link = |node: &Node| matches!(node.shape, Shape::Link { .. });
+            let links = files.changes().iter().filter(|change| {
+                change.path.starts_with(unit::file(""))
+                    && change.from.iter().chain(&change.to).any(is_a_link)
+            });
+            for unit in links.filter_map(|change| change.path.file_name()?.to_str()) {
+                let _ = match systemd::enablement(unit).as_deref() {
+                    Ok("enabled") => systemd::start_soon(unit),
+                    Ok("disabled" | "masked" | "") => systemd::stop_soon(unit),
+                    _ => Ok(()),
+                };
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The unit that has `program` recover at boot, with `more` arguments.

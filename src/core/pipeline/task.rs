@@ -35,6 +35,11 @@ pub trait Task {
         true
     }
 
+    /// Whether `--on` is its own to make sense of.
+    fn has_own_targets(&self) -> bool {
+        false
+    }
+
     /// Whether it is the way out of a full disk, and so goes ahead even if it can't be recorded.
     fn frees_space(&self) -> bool {
         false
@@ -65,7 +70,7 @@ impl Pipeline {
                     .hint("leave out --revert-after")
             );
         }
-        if self.on != TargetName::Local {
+        if self.on != TargetName::Local && !task.has_own_targets() {
             bail!(super::only_local(task.name()));
         }
         let mut journal = self.open_journal(operator)?;

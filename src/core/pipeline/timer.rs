@@ -10,6 +10,7 @@ use chrono::{TimeDelta, Utc};
 use super::{Pipeline, Plan, recovery};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::daemons::{boot, later};
+use crate::core::host::system::session::Session;
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
 use crate::core::journal::{Journal, Operation, Outcome, Standing, Status, Ticket, Tickets};
@@ -22,6 +23,7 @@ const COMMAND: &str = "revert-timer";
 pub const NAME: &str = "revert timer";
 /// An undo waits this long for its turn, and then goes on without it.
 const WAIT_FOR_TURN: Duration = Duration::from_secs(5);
+const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// A timer that is this late hangs.
 const OVERDUE: TimeDelta = TimeDelta::seconds(30);
 
@@ -125,7 +127,7 @@ impl TimerState {
     pub fn of(operation: &Operation, state: &StateFolder) -> Self {
         let tickets = Tickets::of(state);
         let id = &operation.id;
-        let revert_at = operation.attempt.revert_at;
+        let revert_at = tickets.deadline(id).or(operation.attempt.revert_at);
         let is_overdue = revert_at.is_some_and(|at| Utc::now() > at + OVERDUE);
         let is_being_armed =
             operation.status == Status::Running && Utc::now() < operation.time + OVERDUE;
@@ -174,11 +176,7 @@ pub fn run_detached(
         && !stop.is_asked()
         && started.elapsed() < delay
     {
-        std::thread::sleep(
-            delay
-                .saturating_sub(started.elapsed())
-                .min(Duration::from_millis(200)),
-        );
+        std::thread::sleep(delay.saturating_sub(started.elapsed()).min(LOOK_EVERY));
     }
     run_out(id, state, stop)
 }
@@ -187,12 +185,29 @@ pub fn run_detached(
 pub fn run_out(id: &str, state: &StateFolder, stop: &Stop) -> Result<()> {
     stop.defer_signals();
     let tickets = Tickets::of(state);
-    if tickets.standing(id) != Some(Standing::Pending) {
+    let is_pending = || tickets.standing(id) == Some(Standing::Pending);
+    while is_pending() && !stop.is_asked() && tickets.deadline(id).is_some_and(|at| at > Utc::now())
+    {
+        std::thread::sleep(LOOK_EVERY);
+    }
+    if !is_pending() {
         return Ok(());
     }
     let _turn = ChangeLock::take(state, WAIT_FOR_TURN, stop, || {});
+    undo(id, NAME, state, stop).map(drop)
+}
+
+/// Undoes a pending operation in one called `name`, and gives that one's id. `None` if another has
+/// claimed it.
+pub(super) fn undo(
+    id: &str,
+    name: &str,
+    state: &StateFolder,
+    stop: &Stop,
+) -> Result<Option<String>> {
+    let tickets = Tickets::of(state);
     let Some(ticket) = tickets.claim(id, Standing::Expired) else {
-        return Ok(());
+        return Ok(None);
     };
     let mut journal = Journal::open_to_read(state).or_else(|_| Journal::empty())?;
     let pending = journal
@@ -220,11 +235,19 @@ pub fn run_out(id: &str, state: &StateFolder, stop: &Stop) -> Result<()> {
         .find(|other| other.status == Status::Interrupted && other.attempt.undoes == [id])
     {
         Some(rollback) => plan.finish(rollback, &renames),
-        None => plan.undo(&pending, &renames),
+        None => {
+            for operation in pending.pending_under(&journal).iter().chain([&pending]) {
+                tickets
+                    .command(&operation.id)
+                    .iter()
+                    .for_each(Session::stop);
+                plan.undo(operation, &renames);
+            }
+        }
     }
     // The ticket stays until the undo is whole and on record, so that `keep` can't claim the
     // change.
-    pipeline.run_regardless(NAME, plan, &mut journal).map(drop)
+    Ok(Some(pipeline.run_regardless(name, plan, &mut journal)?.id))
 }
 
 /// Undoing a step that never ran changes nothing.

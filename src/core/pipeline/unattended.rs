@@ -10,7 +10,7 @@ use crate::core::host::Host;
 use crate::core::host::net::target::TargetName;
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
-use crate::core::journal::{Journal, Operation};
+use crate::core::journal::{Journal, Operation, Origin};
 use crate::core::settings::SessionId;
 use crate::core::store::StateFolder;
 
@@ -21,6 +21,7 @@ impl Pipeline {
             host: Host::local(),
             user,
             session,
+            origin: Origin::default(),
             state: state.clone(),
             dry_run: false,
             yes: true,

@@ -4,23 +4,44 @@ use std::collections::{HashMap, HashSet};
 
 use super::Plan;
 use crate::core::base::problem::{ErrorCode, Problem};
-use crate::core::journal::{Operation, Outcome};
+use crate::core::journal::{Journal, Operation, Outcome};
 use crate::core::step::iptables::Edit;
 use crate::core::step::{Assessment, Renames, Step};
 use crate::core::view::Resource;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Rollback,
+#[derive(Clone, Copy)]
+enum Purpose<'j> {
+    /// Nobody is there to look at a merge, so it goes back to the state that is known to have worked.
+    Automatic,
+    /// It keeps later changes, which are in this journal.
+    Rollback(&'j Journal),
     Recovery,
 }
 
 impl Plan<'_> {
-    pub fn undo(&mut self, operation: &Operation, renames: &Renames) {
+    pub(super) fn undo(&mut self, operation: &Operation, renames: &Renames) {
+        self.undo_for(operation, renames, Purpose::Automatic);
+    }
+
+    /// Takes an operation back, and keeps what has been changed since.
+    pub fn roll_back(&mut self, operation: &Operation, renames: &Renames, journal: &Journal) {
+        self.undo_for(operation, renames, Purpose::Rollback(journal));
+    }
+
+    /// The same for some of its steps, which `part` has. The operation stays in effect.
+    pub fn roll_back_part(&mut self, part: &Operation, renames: &Renames, journal: &Journal) {
+        self.push_for(part, part.inverse(), renames, Purpose::Rollback(journal));
+        if self.has_steps() {
+            self.undoes.push(part.id.clone());
+            self.unfinished.push(part.id.clone());
+        }
+    }
+
+    fn undo_for(&mut self, operation: &Operation, renames: &Renames, purpose: Purpose) {
         if operation.is_damaged {
             return self.refuse_damaged(operation);
         }
-        if !self.push_for(operation, operation.inverse(), renames, Purpose::Rollback) {
+        if !self.push_for(operation, operation.inverse(), renames, purpose) {
             self.unfinished.push(operation.id.clone());
         }
         self.undoes.push(operation.id.clone());
@@ -95,13 +116,20 @@ impl Plan<'_> {
         let steps = self.without_files_already_back(steps);
         let mut is_whole = true;
         for step in steps.into_iter().map(|step| step.following(&renames)) {
+            if let Some(step) = step.as_checkpoint() {
+                if let Err(problem) = self.go_back_to(&step.checkpoint) {
+                    self.block_on(problem);
+                    is_whole = false;
+                }
+                continue;
+            }
             let assessment = step.assess(self.view());
             // Only a file of the same operation can have brought a live setting back since.
             let is_back = has_lasting_part
                 && matches!(assessment, Assessment::Needed(_))
                 && !matches!(step, Step::Service(_));
             let assessment = match assessment {
-                _ if purpose == Purpose::Recovery
+                _ if matches!(purpose, Purpose::Recovery)
                     && has_rebooted
                     && !step.outlives_reboot()
                     && !is_back =>
@@ -123,6 +151,12 @@ impl Plan<'_> {
                     ));
                     Assessment::Needed(assessed)
                 }
+                Assessment::Drifted(whole, how) => match purpose {
+                    Purpose::Rollback(journal) => {
+                        self.merge(&step, (whole, how), operation, journal)
+                    }
+                    _ => Assessment::Drifted(whole, how),
+                },
                 Assessment::Gone(problem) => {
                     self.findings
                         .warnings

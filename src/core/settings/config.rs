@@ -10,6 +10,7 @@ use crate::core::base::text::quoted;
 use crate::core::host::fs::files::{self, MIB};
 use crate::core::host::fs::trust;
 use crate::core::host::net::target::TargetName;
+use crate::core::model::readers::Readers;
 
 pub const SYSTEM: &str = "/etc/handrail/config.toml";
 
@@ -19,6 +20,7 @@ pub struct Config {
     pub dry_run: Option<bool>,
     pub whitelist: Option<PathBuf>,
     pub targets: Option<Vec<TargetName>>,
+    pub readers: Readers,
 }
 
 pub fn path_in(config_folder: &Path) -> PathBuf {
@@ -39,8 +41,14 @@ impl Config {
                 .whitelist
                 .map(|list| path.with_file_name("").join(list)));
             whole.targets = whole.targets.or(config.targets);
+            whole.readers = whole.readers.over(config.readers);
         }
         Ok(whole)
+    }
+
+    /// Those of the standing config, and then handrail's own.
+    pub fn readers() -> Result<Readers> {
+        Ok(Self::standing()?.readers.over(Readers::built_in()))
     }
 
     /// Reads a config that root may act on.
@@ -107,11 +115,12 @@ impl Config {
                             .collect::<Result<_, _>>()?,
                     );
                 }
+                "readers" => config.readers = Readers::parse(value)?,
                 // A misspelt dry_run must not mean a live change.
                 _ => {
                     return Err(
                         Problem::invalid(format!("{} is not a setting", quoted(&key)))
-                            .hint("the settings are dry_run, whitelist and targets"),
+                            .hint("the settings are dry_run, whitelist, targets and readers"),
                     );
                 }
             }

@@ -27,6 +27,19 @@ fn callers_environments(lineage: &Lineage) -> Result<Vec<Environment>> {
         .collect()
 }
 
+/// The first of `names` that is set: for this process, or else for a sudo in its `lineage`.
+pub fn variable(names: &[&str], lineage: Option<&Lineage>) -> Option<String> {
+    let callers = lineage.and_then(|lineage| callers_environments(lineage).ok());
+    let mut all = [Environment::own()]
+        .into_iter()
+        .chain(callers.unwrap_or_default());
+    all.find_map(|environment| {
+        names
+            .iter()
+            .find_map(|name| environment.get(name).map(Into::into))
+    })
+}
+
 struct Environment(Vec<(String, String)>);
 
 impl Environment {

@@ -37,6 +37,11 @@ impl ElementsStep {
         steps.collect()
     }
 
+    /// Those that go, and those that come.
+    pub fn elements(&self) -> [&[Value]; 2] {
+        [&self.from, &self.to]
+    }
+
     fn unless_empty(self) -> Option<Step> {
         (!self.from.is_empty() || !self.to.is_empty()).then_some(Step::Elements(self))
     }

@@ -37,14 +37,21 @@ impl IpsetsStep {
         })
     }
 
+    /// The lines of `ipset save` that go, and those that come.
+    pub fn lines(&self, content_store: &ContentStore) -> Result<[String; 2], Problem> {
+        Ok([
+            content_store.text(&self.from)?,
+            content_store.text(&self.to)?,
+        ])
+    }
+
     /// The sets as `view` has them, and as the step would leave them.
     fn states(&self, view: &View) -> Result<[SavedSets; 2], Problem> {
-        let open = |lines| Ok::<_, Problem>(SavedSets::parse(&view.content_store.text(lines)?));
+        let [from, to] = self
+            .lines(view.content_store)?
+            .map(|lines| SavedSets::parse(&lines));
         let now = SavedSets::parse(&view.saved_ipsets()?);
-        let after = now.after(&Difference {
-            from: open(&self.from)?,
-            to: open(&self.to)?,
-        });
+        let after = now.after(&Difference { from, to });
         Ok([now, after])
     }
 

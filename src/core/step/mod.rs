@@ -3,6 +3,7 @@
 pub mod account;
 pub mod attributes;
 pub mod audit;
+pub mod checkpoint;
 pub mod command;
 pub mod elements;
 pub mod elsewhere;
@@ -63,6 +64,7 @@ pub enum Step {
     Network(network::NetworkStep),
     Ipsets(ipsets::IpsetsStep),
     Elements(elements::ElementsStep),
+    Checkpoint(checkpoint::CheckpointStep),
 }
 
 /// What every kind of step can do. Only `apply` may change the host.
@@ -110,6 +112,9 @@ pub trait Kind {
         Ok(())
     }
 
+    /// Has at hand what the store still holds of its files, for a step from the journal.
+    fn recall(&self, _: &ContentStore) {}
+
     /// The copies that its inverse restores.
     fn backups(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -150,6 +155,7 @@ impl Deref for Step {
             Self::Network(step) => step,
             Self::Ipsets(step) => step,
             Self::Elements(step) => step,
+            Self::Checkpoint(step) => step,
         }
     }
 }
@@ -246,8 +252,22 @@ impl Step {
         self
     }
 
-    /// Takes in what an `earlier` step knew of the order of rules.
+    /// Takes in what an `earlier` step, since undone, knew of the order of rules, and of new files.
     pub fn learn_from(&mut self, earlier: &Self) {
+        match self {
+            Self::Reload(reload) => reload
+                .files
+                .iter_mut()
+                .for_each(|it| it.learn_from(earlier)),
+            Self::File(file) => {
+                for other in earlier.flattened() {
+                    if let Self::File(other) = other {
+                        file.learn_from(other);
+                    }
+                }
+            }
+            _ => {}
+        }
         if self.target() == earlier.target()
             && let Some((step, earlier)) = self.as_iptables_mut().zip(earlier.as_iptables())
         {

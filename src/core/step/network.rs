@@ -27,7 +27,7 @@ impl NetworkStep {
     }
 
     /// Without what only follows from the rest, or is so by default.
-    fn told(&self) -> Difference {
+    pub fn told(&self) -> Difference {
         let Difference { from, to } = &self.difference;
         let told = |all: &[Entry], is_coming: bool| {
             let is_whole = |link: &str| {
@@ -36,7 +36,7 @@ impl NetworkStep {
             };
             let follows = |entry: &&Entry| match entry.part {
                 Part::Link => false,
-                _ if !is_coming && is_whole(entry.value("dev").unwrap_or(&entry.link)) => true,
+                _ if !is_coming && is_whole(entry.device()) => true,
                 Part::Setting => is_whole(&entry.link),
                 Part::Master | Part::State => {
                     is_whole(&entry.link) && ["nomaster", "down"].contains(&entry.words.as_str())
@@ -68,7 +68,7 @@ impl NetworkStep {
             let is_made = |entry: &Entry| entry.part == Part::Link && entry.link == link;
             link.is_empty() || now.has_link(link) || to.iter().any(is_made)
         };
-        let mut links = to.iter().map(|it| it.value("dev").unwrap_or(&it.link));
+        let mut links = to.iter().map(Entry::device);
         if let Some(link) = links.find(|link| !is_there(link)) {
             let message = format!("the link {} is gone", text::printable(link));
             return Ok(Assessment::Conflict(Problem::failed(

@@ -20,8 +20,18 @@ pub struct ReloadStep {
     pub reloader: Reloader,
 }
 
+impl Step {
+    /// This step, and then `reloader`'s work.
+    pub fn followed_by(self, reloader: Reloader) -> Self {
+        Self::Reload(ReloadStep {
+            files: vec![self],
+            reloader,
+        })
+    }
+}
+
 impl ReloadStep {
-    fn with(&self, files: Vec<Step>) -> Step {
+    pub fn with(&self, files: Vec<Step>) -> Step {
         Step::Reload(Self {
             files,
             reloader: self.reloader.clone(),

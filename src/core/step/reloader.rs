@@ -1,14 +1,17 @@
 //! The programs that have to read a file again before a change to it counts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::problem::Problem;
 use crate::core::base::{shell, text};
 use crate::core::host::Host;
+use crate::core::host::daemons::reload::Reload;
 use crate::core::host::daemons::sshd::Server;
 use crate::core::host::daemons::{apparmor, grub, systemd};
+use crate::core::model::readers::{Reader, Template};
+use crate::core::view::View;
 
 /// The program that a reload step tells to read its files again, with what that takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +36,8 @@ pub enum Reloader {
         name: String,
         verb: String,
     },
+    /// Any other daemon, by the table of readers.
+    Command(Reload),
     Grub {
         /// The parameters that an entry of the new menu has to have.
         expected: Vec<String>,
@@ -44,6 +49,24 @@ pub enum Reloader {
 }
 
 impl Reloader {
+    /// What has `reader` run `command` for `path`. `None` if it isn't running.
+    pub fn of(reader: &Reader, command: &Template, path: &Path, view: &View) -> Option<Self> {
+        if reader.name == "sshd" {
+            let sshd = view.sshd();
+            return sshd.is_running().then(|| Self::Sshd(Server::clone(&sshd)));
+        }
+        let words = command.words_for(path);
+        let runs = reader.process.as_deref().is_none_or(|name| view.runs(name));
+        (runs && view.has_program(&words[0])).then(|| {
+            Self::Command(Reload {
+                name: reader.name.clone(),
+                words,
+                process: reader.process.clone(),
+                has_workers: reader.has_workers,
+            })
+        })
+    }
+
     pub fn summary(&self, removes: bool) -> String {
         match self {
             Self::Sshd(_) => "reload sshd".into(),
@@ -51,6 +74,7 @@ impl Reloader {
             Self::Service { unit, .. } => format!("restart {unit} if it runs"),
             Self::Unit { unit, .. } => format!("reload {unit}"),
             Self::Script { name, verb } => format!("{verb} {name}"),
+            Self::Command(reload) => format!("reload {}", reload.name),
             Self::Grub { .. } => "regenerate GRUB's menu".into(),
             Self::AppArmor { profile, .. } => format!(
                 "{} the profile {profile}",
@@ -73,6 +97,7 @@ impl Reloader {
                 shell::quote(unit)
             ),
             Self::Script { name, verb } => format!("sudo service {}", shell::join([name, verb])),
+            Self::Command(reload) => format!("sudo {}", shell::join(&reload.words)),
             Self::Grub { .. } => "sudo update-grub".into(),
             Self::AppArmor { profile, .. } if removes => {
                 format!("echo 'profile {profile} {{}}' | sudo apparmor_parser --remove")
@@ -101,6 +126,7 @@ impl Reloader {
             Self::Script { name, verb } => {
                 host.run_command(&["service".into(), name.clone(), verb.clone()])
             }
+            Self::Command(reload) => reload.run(host),
             Self::Grub { expected } => grub::regenerate(expected),
             Self::AppArmor { profile, file } => apparmor::follow(profile, file),
         }

@@ -7,6 +7,7 @@ use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::snapshot::{Loader, Snapshot, TableKey};
+use crate::core::model::netfilter::statement::TableChange;
 use crate::core::store::{Content, ContentStore};
 use crate::core::view::{Resource, View};
 
@@ -62,16 +63,33 @@ impl RulesetStep {
                 .filter(|key| !from.get(key).is_like(to.get(key)))
                 .cloned()
                 .collect();
-        let from = from.only(&tables);
-        let to = to.only(&tables);
-        (!tables.is_empty()).then(|| {
-            Step::Ruleset(Self {
-                tables,
-                from: Saved::new(&from, &to, view),
-                to: Saved::new(&to, &from, view),
-                is_guess,
-            })
+        (!tables.is_empty()).then(|| Self::step(from, &to.only(&tables), is_guess, view))
+    }
+
+    /// The step that makes the tables in `to` so, whether or not they differ in `from`.
+    pub fn of_tables(from: &Snapshot, to: &Snapshot, view: &View) -> Step {
+        Self::step(from, to, false, view)
+    }
+
+    fn step(from: &Snapshot, to: &Snapshot, is_guess: bool, view: &View) -> Step {
+        let from = from.only(to.0.keys());
+        Step::Ruleset(Self {
+            tables: to.0.keys().cloned().collect(),
+            from: Saved::new(&from, to, view),
+            to: Saved::new(to, &from, view),
+            is_guess,
         })
+    }
+
+    /// The tables before and after.
+    pub fn states(&self, content_store: &ContentStore) -> Result<[Snapshot; 2], Problem> {
+        Ok([self.from.open(content_store)?, self.to.open(content_store)?])
+    }
+
+    pub fn statements(&self, content_store: &ContentStore) -> Result<Vec<TableChange>, Problem> {
+        let [from, to] = self.states(content_store)?;
+        let change = |key| TableChange::between(key, [from.get(key), to.get(key)]);
+        Ok(self.tables.iter().map(change).collect())
     }
 
     fn target(&self) -> String {
@@ -84,8 +102,7 @@ impl RulesetStep {
     }
 
     fn try_assess(&self, view: &View) -> Result<Assessment, Problem> {
-        let mut from = self.from.open(view.content_store)?;
-        let mut to = self.to.open(view.content_store)?;
+        let [mut from, mut to] = self.states(view.content_store)?;
         let now = view.snapshot()?.only(&self.tables);
         let mut drifted = Vec::new();
         for (key, wanted) in &mut to.0 {
@@ -164,8 +181,7 @@ impl Kind for RulesetStep {
     }
 
     fn apply(&self, view: &View) -> Result<(), Problem> {
-        let from = self.from.open(view.content_store)?;
-        let to = self.to.open(view.content_store)?;
+        let [from, to] = self.states(view.content_store)?;
         let rest = view.host.load_difference(&from, &to);
         let scripts = rest.scripts(&from, view.host.has_nft());
         scripts

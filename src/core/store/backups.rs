@@ -41,6 +41,18 @@ pub struct Backup {
     pub attributes: Option<Attributes>,
     /// Those of the folders above the original, nearest first.
     pub parents: Vec<Attributes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set: Option<Set>,
+}
+
+/// The backups that were made of one folder at one time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Set {
+    pub id: String,
+    #[serde(with = "any_path")]
+    pub folder: PathBuf,
+    /// How many there were, so that one which has been pruned is missed.
+    pub files: usize,
 }
 
 /// Why a stored copy can't be restored from.
@@ -155,7 +167,7 @@ impl Backups {
     }
 
     /// Backs up the slot's original, which is open as `file`.
-    pub fn make(&self, slot: Slot, file: &File) -> Result<Backup, Problem> {
+    pub fn make(&self, slot: Slot, file: &File, set: Option<Set>) -> Result<Backup, Problem> {
         let of_folder = |folder| Attributes::of(&paths::open_folder(folder).ok()??).ok();
         let parents = slot
             .original
@@ -165,12 +177,12 @@ impl Backups {
             .collect();
         let attributes =
             Attributes::of(file).map_err(|error| paths::failure("read", &slot.original, &error))?;
-        self.store(slot, file, Some(attributes), parents)
+        self.store(slot, file, Some(attributes), parents, set)
     }
 
     /// Takes in a copy that another program made.
     pub fn adopt(&self, slot: Slot, copy: &File) -> Result<Backup, Problem> {
-        self.store(slot, copy, None, Vec::new())
+        self.store(slot, copy, None, Vec::new(), None)
     }
 
     fn store(
@@ -179,6 +191,7 @@ impl Backups {
         file: &File,
         attributes: Option<Attributes>,
         parents: Vec<Attributes>,
+        set: Option<Set>,
     ) -> Result<Backup, Problem> {
         let path = self.path(&slot);
         let record = self.record_path(&slot.id);
@@ -192,6 +205,7 @@ impl Backups {
                 sha256,
                 attributes,
                 parents,
+                set,
             };
             private::write(&record, |file| {
                 file.write_all(&serde_json::to_vec(&backup)?)

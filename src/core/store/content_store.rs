@@ -113,6 +113,17 @@ impl ContentStore {
         loans.push(loan);
     }
 
+    /// Whether it was put here, in this run or an earlier one. If so it is then at hand.
+    pub fn is_stored(&self, content: &Content) -> bool {
+        let stored = || {
+            fs::read(self.path(content))
+                .ok()
+                .filter(|it| Content::of(it) == *content)
+        };
+        self.unsaved.borrow().contains(content)
+            || stored().map(|bytes| self.remember(&bytes)).is_some()
+    }
+
     pub(super) fn is_packed(&self, content: &Content, pack: &Path) -> bool {
         let lent = self.lent.borrow();
         let mut loans = lent.get(content).into_iter().flat_map(|(_, loans)| loans);

@@ -1,6 +1,7 @@
 //! handrail's own folder: backups, the contents that steps load, and the lock.
 
 mod backups;
+mod checkpoints;
 mod content;
 mod content_store;
 mod folder;
@@ -9,7 +10,8 @@ mod lock;
 mod pack;
 pub mod private;
 
-pub use self::backups::{Backup, Backups, Damage, Slot, open_copy};
+pub use self::backups::{Backup, Backups, Damage, Set, Slot, open_copy};
+pub use self::checkpoints::Checkpoint;
 pub use self::content::{Content, Meter, show_progress_with};
 pub use self::content_store::{ContentStore, LARGEST_IN_MEMORY, Loan};
 pub use self::folder::{BACKUPS_VARIABLE, ROOTS_RUNTIME, StateFolder};

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::slice;
 
 use super::{Content, ContentStore, Damage, Loan, private};
 use crate::core::base::problem::{ErrorCode, Problem};
@@ -39,10 +40,8 @@ impl Pack<'_> {
 impl ContentStore {
     /// Each of its contents has to be at hand.
     pub fn save_pack(&self, pack: &Pack) -> Result<(), Problem> {
-        let Some(name) = pack
-            .name()
-            .filter(|name| self.open_pack(name, pack).is_err())
-        else {
+        let is_unsaved = |name: &Content| self.open_packs(slice::from_ref(name), pack).is_err();
+        let Some(name) = pack.name().filter(is_unsaved) else {
             return Ok(());
         };
         let saved = private::write(&self.path(&name), |file| {
@@ -69,25 +68,38 @@ impl ContentStore {
                 .hint("check the state folder's free space, or name another with --state-dir")
         })?;
         // Read back, which also shows whether any has changed while it was copied.
-        self.open_pack(&name, pack).map_err(|_| {
+        self.open_packs(&[name], pack).map_err(|_| {
             failed(&"something else has just changed one").hint("run the command again")
         })
     }
 
-    /// Has the `wanted` contents at hand, out of the archive of that name.
-    pub fn open_pack(&self, name: &Content, wanted: &Pack) -> Result<(), Problem> {
+    /// Has the `wanted` contents at hand, out of the archives of those names.
+    pub fn open_packs(&self, names: &[Content], wanted: &Pack) -> Result<(), Problem> {
+        let paths = Vec::from_iter(names.iter().map(|name| self.path(name)));
+        let is_missing =
+            |file: &Packed| !paths.iter().any(|path| self.is_packed(file.content, path));
+        for name in names {
+            if wanted.0.iter().any(is_missing) {
+                self.open_pack(name);
+            }
+        }
+        let absent = paths.iter().find(|path| !path.exists());
+        match (absent, paths.last()) {
+            _ if !wanted.0.iter().any(is_missing) => Ok(()),
+            (Some(path), _) => Err(Damage::Missing.of(path)),
+            (None, last) => Err(Damage::Altered.of(last.map_or(self.folder(), PathBuf::as_path))),
+        }
+    }
+
+    /// Has all in an archive at hand. What comes before any damage is still of use.
+    pub fn open_pack(&self, name: &Content) {
         let path = self.path(name);
-        let is_missing = |file: &Packed| !self.is_packed(file.content, &path);
-        if !wanted.0.iter().any(is_missing) {
-            return Ok(());
-        }
-        let file = File::open(&path).map_err(|_| Damage::Missing.of(&path))?;
-        // What comes before any damage is still of use.
-        let _ = self.lend_all_in(file, path.clone().into());
-        if wanted.0.iter().any(is_missing) {
-            return Err(Damage::Altered.of(&path));
-        }
-        Ok(())
+        let _ = File::open(&path).and_then(|file| self.lend_all_in(file, path.into()));
+    }
+
+    /// Whether an archive that has been opened holds `content`.
+    pub fn is_in_pack(&self, content: &Content, name: &Content) -> bool {
+        self.is_packed(content, &self.path(name))
     }
 
     fn lend_all_in(&self, file: File, path: Rc<PathBuf>) -> io::Result<()> {

@@ -10,6 +10,7 @@ use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::host::fs::files::MIB;
 use crate::core::host::net::{ip, sockets};
+use crate::core::host::system::program::Finished;
 use crate::core::host::system::sysctl;
 use crate::core::host::twin::{Attendant, Job, Network, Reply, Report};
 use crate::core::model::layout::{Difference, Entry, Layout, Part};
@@ -34,6 +35,8 @@ pub struct Command {
 pub struct Capture {
     /// Why it is not to be applied, if the command has failed.
     pub failure: Option<Problem>,
+    /// How it ended, with its output if that was kept. `None` if it could not be started.
+    pub finished: Option<Finished>,
     /// What it did that can't be carried over, each as in "it …".
     pub unrehearsed: Vec<String>,
     pub warnings: Vec<String>,
@@ -111,12 +114,19 @@ impl Command {
         {
             run.before_network();
         }
-        let report = twin.stage.start(job, &twin.network)?.finish(&mut run)?;
+        let mut running = twin.stage.start(job, &twin.network)?;
+        let report = running.finish(&mut run)?;
+        let finished = report
+            .unstarted
+            .is_none()
+            .then(|| running.finished(&report));
+        drop(running);
         let services = run.requests;
         let start = run.start.transpose()?;
 
         let mut capture = Capture {
             failure: self.failure(&report, &twin, view),
+            finished,
             unrehearsed: report.unrehearsed.iter().cloned().collect(),
             warnings: Vec::new(),
             files: FilesStep::default(),

@@ -160,6 +160,11 @@ impl View<'_> {
         self.rehearse(|| ask(&nft))
     }
 
+    /// Has nft load a script over a copy of this view's rules.
+    pub fn rehearse_nft_script(&self, script: &str) -> Result<Rehearsal<()>, Problem> {
+        self.rehearse(|| self.host.load(Loader::Nft, script))
+    }
+
     /// Loads iptables' saved rules over a copy of this view's.
     pub fn rehearse_restore(&self, tool: Tool, script: &str) -> Result<Rehearsal<()>, Problem> {
         let host = &self.host;

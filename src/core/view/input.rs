@@ -36,6 +36,14 @@ impl Input {
         }
     }
 
+    /// For a file that has been read already.
+    pub fn holding(path: PathBuf, bytes: Vec<u8>) -> Self {
+        Self {
+            path,
+            present: Ok(bytes),
+        }
+    }
+
     pub fn text(&self, view: &View) -> Result<String, Problem> {
         files::named_text(&self.path, &self.bytes(view)?)
     }

@@ -143,6 +143,25 @@ impl View<'_> {
             && !self.interface_names().iter().any(|it| it == name)
     }
 
+    /// Reads now who is logged in and by which server, since a change may end all that.
+    pub fn note_sessions(&self) {
+        for login in self.logins().iter().flat_map(|logins| &logins.all) {
+            self.tracked(&login.socket);
+            self.sshd_ports(login.socket.local.ip());
+        }
+        self.sshd();
+    }
+
+    /// With the logins, the sockets and the sshd that `earlier` has read.
+    pub fn with_sessions_of(mut self, earlier: &View) -> Self {
+        self.network = Sockets {
+            layout: self.network.layout,
+            ..earlier.network.clone()
+        };
+        self.sshd = earlier.sshd.clone();
+        self
+    }
+
     /// The SSH connections to it. handrail came in through its own namespace, so a target has none.
     pub fn logins(&self) -> Reading<Logins> {
         if !self.is_local() {

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use super::View;
 use crate::core::base::problem::Problem;
 use crate::core::base::text::{self, quoted};
-use crate::core::host::daemons::{apparmor, grub, nginx, sudo, systemd, wireguard};
+use crate::core::host::daemons::{apparmor, grub, nginx, reload, sudo, systemd, wireguard};
+use crate::core::host::fs::files::MIB;
 use crate::core::host::fs::{mounts, paths};
 use crate::core::host::system::process::Process;
 use crate::core::host::system::program::{Finished, Program};
+use crate::core::model::packages::{self, Packages};
 use crate::core::store::Content;
 
 impl View<'_> {
@@ -20,6 +22,14 @@ impl View<'_> {
 
     pub fn has_program(&self, name: &str) -> bool {
         self.program(name).is_ok()
+    }
+
+    /// Fails unless the user's own search path has it.
+    pub fn require_command(&self, name: &str) -> Result<(), Problem> {
+        which::which(text::to_path(name)).map(drop).map_err(|_| {
+            Problem::invalid(format!("there is no program {}", quoted(name)))
+                .hint("give a program and its arguments; for a pipe or a builtin: sh -c '…'")
+        })
     }
 
     /// The mode, owner and group of a program.
@@ -59,6 +69,22 @@ impl View<'_> {
     /// The path of handrail itself.
     pub fn own_program(&self) -> Result<PathBuf, Problem> {
         Ok(Program::this()?.path().into())
+    }
+
+    /// None, on a host without dpkg.
+    pub fn packages(&self) -> Result<Packages, Problem> {
+        let status = self.saved_text(packages::STATUS.as_ref(), 64 * MIB)?;
+        Ok(packages::parse(&status.unwrap_or_default()))
+    }
+
+    /// Whether a process of this name runs on the host itself.
+    pub fn runs(&self, name: &str) -> bool {
+        !reload::processes(name).is_empty()
+    }
+
+    /// Runs one of the host's programs that only reads, with `input` on its standard input.
+    pub fn ask_program(&self, words: &[String], input: &str) -> Result<Finished, Problem> {
+        self.host.program(&words[0])?.fed(input).run(&words[1..])
     }
 
     /// The names of the processes whose program is in `folder`.

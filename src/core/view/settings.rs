@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use super::{Resource, View};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::fs::mounts::{self, Mount};
@@ -27,6 +29,18 @@ impl View<'_> {
             }
             _ => key.into(),
         }
+    }
+
+    /// All that can be set in the `groups`, such as `net`, with their values.
+    pub fn writable_sysctls(&self, groups: &[&str]) -> Result<IndexMap<String, String>, Problem> {
+        let layout = self.layout()?;
+        let mut all = IndexMap::new();
+        for group in groups {
+            let add = |key: &str, value: &str| drop(all.insert(key.into(), value.into()));
+            sysctl::visit_writable(group, |link| layout.has_link(link), add);
+        }
+        all.extend(self.foreseen_sysctls());
+        Ok(all)
     }
 
     /// The settings that the steps so far change, with their values.

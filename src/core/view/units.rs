@@ -28,6 +28,15 @@ impl View<'_> {
         Ok(if is_to_come { "disabled".into() } else { state })
     }
 
+    /// Whatever the steps so far make of them. None, on a host without systemd.
+    pub fn active_units(&self) -> Result<Vec<String>, Problem> {
+        if self.runs_systemd() {
+            systemd::active_units()
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
     pub fn unit_is_active(&self, unit: &str) -> Result<bool, Problem> {
         Ok(self.unit_state(unit, ACTIVITY)? == RUNNING)
     }

@@ -9,6 +9,7 @@ pub mod grub;
 pub mod later;
 pub mod nginx;
 pub mod pam;
+pub mod reload;
 pub mod sshd;
 pub mod sudo;
 pub mod systemd;

@@ -97,6 +97,10 @@ impl Server {
         self.running_in.is_some()
     }
 
+    pub fn ran_in(&self, boot_id: &str) -> bool {
+        self.running_in.as_deref() == Some(boot_id)
+    }
+
     /// Whether it is this unit's.
     pub fn runs_in(&self, unit: &str) -> bool {
         self.unit.as_deref() == Some(unit)
@@ -154,7 +158,7 @@ impl Server {
         let sshd = Program::find("sshd")?;
         let running = listener();
         let is_activated = is_socket_activated();
-        if running.is_none() && self.running_in.as_deref() != Some(host.boot_id()) {
+        if running.is_none() && !self.ran_in(host.boot_id()) {
             return Ok(());
         }
         let test = || sshd.output(self.words(|_| true).chain(["-T".into(), NO_PORT.into()]));

@@ -188,3 +188,21 @@ pub fn analyze(arguments: &[&str], units: &[(&str, &str)]) -> Result<Finished, P
         .replace(&format!("{}/", text::of_path(folder.path())), "");
     Ok(finished)
 }
+
+/// Returns without waiting. It also calls off a start that is still waiting for its turn.
+pub fn stop_soon(unit: &str) -> Result<(), Problem> {
+    Program::find("systemctl")?
+        .output(["stop", "--no-block", "--", unit])
+        .map(drop)
+}
+
+/// The services, sockets and timers that are active.
+pub fn active_units() -> Result<Vec<String>, Problem> {
+    let options = "list-units --plain --no-legend --full --type=service,socket,timer \
+        --state=active,activating,reloading";
+    let listed = Program::find("systemctl")?.output(options.split(' '))?;
+    let names = listed
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    Ok(names.map(Into::into).collect())
+}

@@ -146,6 +146,8 @@ pub struct Details {
 pub struct State {
     pub running: bool,
     pub pid: i32,
+    #[serde(default)]
+    pub started_at: String,
 }
 
 /// The part of a container's settings that says whose network it uses.

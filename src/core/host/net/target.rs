@@ -258,6 +258,15 @@ impl Host {
         Some(&target.life)
     }
 
+    /// For a container: when it was last started, and the addresses that Docker gave it.
+    pub fn container_start(&self) -> Result<Option<(String, Vec<IpNet>)>, Problem> {
+        let container = self
+            .target()
+            .filter(|it| matches!(it.name, TargetName::Docker(_)));
+        let details = container.map(|it| docker::inspect(&it.life)).transpose()?;
+        Ok(details.map(|it| (it.state.started_at.clone(), it.addresses())))
+    }
+
     /// Its addresses, if only `docker exec` reaches it.
     pub fn addresses_from_docker(&self) -> Option<&[IpNet]> {
         match &self.away.as_ref()?.way {

@@ -6,6 +6,7 @@ pub mod platform;
 pub mod process;
 pub mod program;
 pub mod seccomp;
+pub mod session;
 pub mod signals;
 pub mod sysctl;
 pub mod user;

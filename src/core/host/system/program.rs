@@ -41,6 +41,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("apparmor", "apparmor"),
     ("wg", "wireguard-tools"),
     ("findmnt", "util-linux"),
+    ("setsid", "util-linux"),
     ("umount", "mount"),
     ("newuidmap", "uidmap"),
     ("crontab", "cron"),

@@ -12,6 +12,7 @@ use crate::core::base::problem::{ErrorCode, Problem};
 #[derive(Clone)]
 pub struct Stop {
     is_asked: Arc<AtomicBool>,
+    has_hung_up: Arc<AtomicBool>,
     /// Catches the signals, if they are handrail's to catch.
     catching: Option<Arc<Once>>,
 }
@@ -29,6 +30,7 @@ impl Stop {
     pub fn never() -> Self {
         Self {
             is_asked: Arc::default(),
+            has_hung_up: Arc::default(),
             catching: None,
         }
     }
@@ -36,11 +38,16 @@ impl Stop {
     /// From now on, a signal only asks. One that is ignored, as under `nohup`, stays ignored.
     pub fn defer_signals(&self) {
         if let Some(once) = &self.catching {
-            once.call_once(|| catch_signals(&self.is_asked));
+            once.call_once(|| self.catch_signals());
         }
     }
 
     pub fn is_asked(&self) -> bool {
+        self.is_asked_outright() || self.has_hung_up.load(Ordering::Relaxed)
+    }
+
+    /// By anything but the loss of its terminal.
+    pub fn is_asked_outright(&self) -> bool {
         self.is_asked.load(Ordering::Relaxed)
     }
 
@@ -53,15 +60,20 @@ impl Stop {
         }
         Ok(())
     }
-}
 
-fn catch_signals(flag: &Arc<AtomicBool>) {
-    let status = Process::myself().and_then(|own| own.status());
-    let ignored = status.map_or(0, |status| status.sigign);
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-        if ignored & (1 << (signal - 1)) == 0 {
-            signal_hook::flag::register(signal, Arc::clone(flag))
-                .expect("these signals can be caught");
+    fn catch_signals(&self) {
+        let status = Process::myself().and_then(|own| own.status());
+        let ignored = status.map_or(0, |status| status.sigign);
+        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+            let flag = if signal == SIGHUP {
+                &self.has_hung_up
+            } else {
+                &self.is_asked
+            };
+            if ignored & (1 << (signal - 1)) == 0 {
+                signal_hook::flag::register(signal, Arc::clone(flag))
+                    .expect("these signals can be caught");
+            }
         }
     }
 }

@@ -1,9 +1,81 @@
 //! Kernel settings, under /proc/sys.
 
+use std::ffi::CString;
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
 
+use rustix::fs::{CWD, Dir, Mode, OFlags, openat};
+
+use crate::core::base::text::{self, is_among};
 use crate::core::model::sysctl::{normal_key, path};
+
+/// Secrets, what a link sets by itself, what acts when it is read, and old names whose reading the
+/// kernel logs.
+const NOT_VISITED: &str = "stable_secret tcp_fastopen_key mtu stat_refresh binfmt_misc base_reachable_time \
+    retrans_time";
+const FOR_ALL_LINKS: &str = "all default";
+
+/// Gives `each` the key and value of every setting in the group `top` that can be set. The settings
+/// for all links come before those for one, which they may change.
+pub fn visit_writable(
+    top: &str,
+    has_link: impl Fn(&str) -> bool,
+    mut each: impl FnMut(&str, &str),
+) {
+    let folder = CString::new(format!("/proc/sys/{top}")).unwrap_or_default();
+    let _ = visit(CWD, folder, top, &has_link, &mut each);
+}
+
+/// By way of each folder's descriptor, since a path here is slow to walk.
+fn visit(
+    parent: BorrowedFd,
+    folder: CString,
+    key: &str,
+    has_link: &impl Fn(&str) -> bool,
+    each: &mut impl FnMut(&str, &str),
+) -> rustix::io::Result<()> {
+    let folder = openat(
+        parent,
+        folder,
+        OFlags::DIRECTORY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
+    let entries = Dir::read_from(&folder)?.flatten();
+    let mut entries =
+        Vec::from_iter(entries.map(|it| (text::decode(it.file_name().to_bytes()), it)));
+    entries.sort_by_key(|(name, _)| !is_among(name, FOR_ALL_LINKS));
+    let is_of_links = key.ends_with(".conf") || key.ends_with(".neigh");
+    let mut value = [0; 4096];
+    for (name, entry) in entries {
+        let is_wanted = !is_of_links || is_among(&name, FOR_ALL_LINKS) || has_link(&name);
+        if !is_wanted || is_among(&name, ". ..") || is_among(&name, NOT_VISITED) {
+            continue;
+        }
+        let key = [key, &name.replace('.', "/")].join(".");
+        if entry.file_type().is_dir() {
+            let _ = visit(
+                folder.as_fd(),
+                entry.file_name().into(),
+                &key,
+                has_link,
+                each,
+            );
+        } else if let Ok(file) = openat(
+            &folder,
+            entry.file_name(),
+            OFlags::RDWR | OFlags::CLOEXEC,
+            Mode::empty(),
+        ) && let Ok(length) = rustix::io::read(file, &mut value[..])
+        {
+            each(
+                &key,
+                &text::decode(&value[..length]).trim_end().replace('\t', " "),
+            );
+        }
+    }
+    Ok(())
+}
 
 /// With a space between the numbers of a list.
 pub fn read(key: &str) -> io::Result<String> {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use nix::unistd::Uid;
 
+use super::lineage::Lineage;
+use super::process::Process;
 use crate::core::base::problem::{ErrorCode, Problem};
 
 pub fn is_root() -> bool {
@@ -43,6 +45,34 @@ impl User {
     pub fn behind_sudo() -> Option<Self> {
         let uid = std::env::var("SUDO_UID").ok()?.parse().ok()?;
         is_root().then(|| Self::with_uid(uid))
+    }
+
+    pub fn account(&self) -> Result<nix::unistd::User, Problem> {
+        let found = nix::unistd::User::from_uid(Uid::from_raw(self.uid));
+        let unknown = || {
+            Problem::failed(
+                ErrorCode::NotFound,
+                format!("the user {} has no account", self.name),
+            )
+        };
+        found.ok().flatten().ok_or_else(unknown)
+    }
+
+    /// Who logged in, however many times they have changed user since.
+    pub fn logged_in(lineage: &Lineage) -> Option<Self> {
+        let audited = std::fs::read_to_string("/proc/self/loginuid").ok();
+        let audited = audited
+            .and_then(|uid| uid.parse().ok())
+            .filter(|uid| *uid != u32::MAX);
+        let real_uid = |process: &Process| {
+            let status = procfs::process::Process::new(process.pid)
+                .ok()?
+                .status()
+                .ok()?;
+            Some(status.ruid).filter(|uid| *uid != 0)
+        };
+        let outermost = || lineage.0.iter().rev().find_map(real_uid);
+        audited.or_else(outermost).map(Self::with_uid)
     }
 
     fn with_uid(uid: u32) -> Self {

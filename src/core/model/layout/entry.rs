@@ -59,6 +59,20 @@ impl std::hash::Hash for Entry {
     }
 }
 
+impl std::fmt::Display for Entry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { link, words, .. } = self;
+        match self.part {
+            Part::Link | Part::Master | Part::Setting | Part::State => {
+                write!(f, "link {link} {words}")
+            }
+            Part::Address => write!(f, "address {words} dev {link}"),
+            Part::DirectRoute | Part::Route => write!(f, "route {words}"),
+            Part::Rule => write!(f, "rule {words}"),
+        }
+    }
+}
+
 impl Entry {
     pub(super) fn new(part: Part, link: &str, words: impl Into<String>) -> Self {
         Self {
@@ -106,6 +120,16 @@ impl Entry {
             .split(' ')
             .skip_while(|word| *word != name)
             .nth(1)
+    }
+
+    /// The link that it is, belongs to, or leads through.
+    pub fn device(&self) -> &str {
+        self.value("dev").unwrap_or(&self.link)
+    }
+
+    /// Whether it goes by itself.
+    pub fn expires(&self) -> bool {
+        !self.lifetime.is_empty()
     }
 
     /// A line for `ip -batch`.

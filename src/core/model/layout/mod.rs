@@ -2,6 +2,7 @@
 
 mod entry;
 mod listing;
+mod maintained;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::net::IpAddr;
@@ -11,9 +12,10 @@ use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
 pub use self::entry::{Entry, Part};
+pub use self::maintained::Since;
 
 /// The network of one namespace.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     pub entries: IndexSet<Entry>,
     /// For each link, the options that no entry holds.
@@ -124,7 +126,7 @@ impl Layout {
             difference.from.iter().any(is_it)
         };
         let stays = |entry: &&Entry| match entry.setting() {
-            _ if is_deleted(entry.value("dev").unwrap_or(&entry.link)) => false,
+            _ if is_deleted(entry.device()) => false,
             Some(setting) => !replaced.contains(&setting),
             None => !going.contains(entry),
         };

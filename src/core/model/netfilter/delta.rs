@@ -79,15 +79,15 @@ pub fn of_iptables(table: Table, old: &Dump, new: &Dump) -> String {
 
 /// A chain, set or other object, as nft lists it.
 #[derive(Default)]
-struct Block<'t> {
+pub(super) struct Block<'t> {
     /// All of it but its rules.
-    head: Vec<&'t str>,
+    pub head: Vec<&'t str>,
     /// Each with its handle, if that is listed.
-    rules: Vec<(&'t str, &'t str)>,
+    pub rules: Vec<(&'t str, &'t str)>,
 }
 
 /// The objects of one table, by kind and name. The table's own flags are under an empty name.
-fn blocks(listing: &str) -> IndexMap<&str, Block<'_>> {
+pub(super) fn blocks(listing: &str) -> IndexMap<&str, Block<'_>> {
     let mut blocks = IndexMap::<_, Block>::new();
     let mut name = "";
     for line in listing.lines().filter(|line| line.starts_with('\t')) {

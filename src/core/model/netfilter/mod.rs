@@ -12,6 +12,7 @@ mod read_back;
 pub mod ruleset;
 pub mod saved_sets;
 pub mod snapshot;
+pub mod statement;
 pub mod trace;
 pub mod wedge;
 

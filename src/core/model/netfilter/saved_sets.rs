@@ -49,6 +49,13 @@ fn without(options: &str, names: &str) -> String {
     kept.join(" ") + comment
 }
 
+/// Whether an element with these options goes by itself.
+pub fn expires(options: &str) -> bool {
+    let plain = options.split('"').next().unwrap_or_default();
+    let mut from_the_name = plain.split(' ').skip_while(|word| *word != "timeout");
+    from_the_name.nth(1).is_some_and(|seconds| seconds != "0")
+}
+
 impl Set {
     /// The time that an element has left is no difference.
     fn has(&self, element: &str, options: &str) -> bool {
@@ -153,6 +160,32 @@ impl SavedSets {
     pub fn or(&self, others: &Self) -> Self {
         let mut all = others.0.clone();
         all.extend(self.0.clone());
+        Self(all)
+    }
+
+    /// These without what expires, and with what `now` has of that, and of the sets that are `spared`.
+    /// Unless `keeps_new`, an expiring element stays only if it is among these too.
+    pub fn with_passing_of(
+        &self,
+        now: &Self,
+        keeps_new: bool,
+        spared: impl Fn(&str) -> bool,
+    ) -> Self {
+        let mut all = self.0.clone();
+        all.retain(|name, _| !spared(name));
+        for (name, set) in &mut all {
+            let present = now.0.get(name).into_iter().flat_map(|it| &it.elements);
+            let passing = present.filter(|(element, options)| {
+                let then = set.elements.get(*element);
+                expires(options) && then.map_or(keeps_new, |options| expires(options))
+            });
+            let passing = Vec::from_iter(
+                passing.map(|(element, options)| (element.clone(), options.clone())),
+            );
+            set.elements.retain(|_, options| !expires(options));
+            set.elements.extend(passing);
+        }
+        all.extend(now.0.clone().into_iter().filter(|(name, _)| spared(name)));
         Self(all)
     }
 

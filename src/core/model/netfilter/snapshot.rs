@@ -155,6 +155,20 @@ impl TableState {
         }
     }
 
+    /// Takes from `now` the sets whose elements come and go by themselves.
+    pub fn keep_passing_sets_of(&mut self, now: &Self) {
+        let Self::Native { objects, .. } = now else {
+            return;
+        };
+        for name in objects.passing_sets() {
+            if let Some((own, present)) = self.set(name).zip(now.set(name))
+                && own.definition() == present.definition()
+            {
+                self.replace_set(&own, &present);
+            }
+        }
+    }
+
     /// Gives a set these elements, which are as nft's JSON has them.
     pub fn fill(&mut self, name: &str, elements: &[serde_json::Value]) {
         let Some(old) = self.set(name) else {

@@ -65,6 +65,18 @@ impl FromStr for Setting {
 }
 
 impl Config {
+    /// The earlier line that gives another value to the key on this one, and so wins.
+    pub fn overruling(&self, file: &Path, number: usize) -> Option<&Line> {
+        let mut global = self.lines.iter().filter(|line| line.condition.is_none());
+        let own = global
+            .clone()
+            .find(|line| line.file == file && line.number == number)?;
+        let first = global.find(|line| line.key == own.key)?;
+        let counts_once =
+            !is_among(&own.key, CUMULATIVE) && !is_among(&own.key, "include subsystem");
+        (counts_once && !first.value.eq_ignore_ascii_case(&own.value)).then_some(first)
+    }
+
     /// The new text of each file that has to change for `settings`, which share a key, to be in
     /// effect.
     pub fn setting(&self, settings: &[&Setting]) -> IndexMap<PathBuf, String> {

@@ -14,7 +14,7 @@ use crate::core::base::text;
 use crate::core::host::fs::paths;
 use crate::core::journal::Journal;
 use crate::core::pipeline::{Task, TaskSummary};
-use crate::core::store::{Backup, Slot, StateFolder};
+use crate::core::store::{Backup, Set, Slot, StateFolder};
 
 /// The task that copies the named files, and those in the named folders, to the backup folder.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct Create {
     named: Vec<PathBuf>,
     pub files: IndexSet<PathBuf>,
     pub made: Vec<Backup>,
+    /// One for each named folder, outermost first.
+    sets: Vec<Set>,
 }
 
 impl Create {
@@ -52,6 +54,7 @@ impl Task for Create {
     fn look(&mut self, _: &Journal, state: &StateFolder) -> Result<TaskSummary> {
         let own = [state.path(), state.backups().folder()].map(|folder| folder.canonicalize().ok());
         let mut passed_over = Vec::new();
+        let mut folders = Vec::new();
         for named in &self.named {
             let top =
                 paths::resolve(named).map_err(|error| paths::failure("back up", named, &error))?;
@@ -59,6 +62,7 @@ impl Task for Create {
                 self.files.insert(top);
                 continue;
             }
+            folders.push(top.clone());
             let walk = WalkDir::new(&top)
                 .same_file_system(true)
                 .sort_by_file_name()
@@ -79,6 +83,17 @@ impl Task for Create {
                 }
             }
         }
+        folders.sort();
+        let set = |folder: PathBuf| Set {
+            id: uuid::Uuid::new_v4().to_string(),
+            files: self
+                .files
+                .iter()
+                .filter(|file| file.starts_with(&folder))
+                .count(),
+            folder,
+        };
+        self.sets = folders.into_iter().map(set).collect();
         self.files
             .iter()
             .try_for_each(|file| open(file).map(drop))?;
@@ -109,7 +124,8 @@ impl Task for Create {
     fn work(&mut self, _: &mut Journal, state: &StateFolder) -> Result<()> {
         let backups = state.backups();
         for path in &self.files {
-            match open(path).and_then(|file| backups.make(Slot::new(path), &file)) {
+            let set = self.sets.iter().find(|set| path.starts_with(&set.folder));
+            match open(path).and_then(|file| backups.make(Slot::new(path), &file, set.cloned())) {
                 Ok(backup) => self.made.push(backup),
                 Err(problem) => {
                     self.made

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::folder::Folder;
 use super::inspect::sound_version;
-use crate::core::base::problem::Problem;
+use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text;
 use crate::core::journal::Journal;
+use crate::core::ops::readers;
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::step::Step;
 use crate::core::step::file::FileStep;
@@ -16,7 +18,7 @@ use crate::core::view::Attributes;
 
 /// A request to write a backup to where it came from, or to another path.
 pub struct Restore {
-    /// The backup's id, or the start of it.
+    /// The id of a backup or of a folder's backups, the start of one, or a folder's path.
     pub id: String,
     pub to: Option<PathBuf>,
 }
@@ -32,7 +34,13 @@ impl Planner for Restore {
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         let view = plan.view().clone();
-        let backup = view.content_store.backups.find(&self.id)?;
+        let backup = match view.content_store.backups.find(&self.id) {
+            Err(error) if Problem::from(&error).code == ErrorCode::NotFound => {
+                let folder = Folder::find(&self.id, &view)?.ok_or(error)?;
+                return folder.restore(self.to.as_deref(), plan);
+            }
+            found => found?,
+        };
         let original = &backup.slot.original;
         let is_folder = |path| {
             view.resolve("write", path)
@@ -70,6 +78,10 @@ impl Planner for Restore {
         // Only root can give a file away, or give one back after an undo.
         let own = Attributes::for_new_file(0);
         let wanted = &mut version.file_state.attributes;
+        let is_new_here = self.to.is_some() && present.is_none();
+        if let Some(mode) = readers::mode_for(&path)?.filter(|_| is_new_here) {
+            *wanted = Attributes::for_new_file(mode);
+        }
         if !plan.view().is_root() && self.to.is_some() {
             (wanted.uid, wanted.gid) = (own.uid, own.gid);
         }
@@ -84,7 +96,6 @@ impl Planner for Restore {
             plan.push(step)?;
         }
         plan.push(Step::File(FileStep::placing(&path, version, &view)?))?;
-        super::note_reloads(plan);
-        Ok(())
+        readers::note_reloads(plan)
     }
 }

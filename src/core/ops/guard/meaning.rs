@@ -9,12 +9,12 @@ use crate::core::model::accounts::{self, Account, GROUP, PASSWD, Password, SHADO
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::numbers::{STRANGER, TCP, UDP, transport_name};
 use crate::core::model::netfilter::trace::{Connection, Tracer};
+use crate::core::model::packages;
 use crate::core::model::sshd::stand_in::hash_of;
 use crate::core::step::Step;
 use crate::core::view::{Resource, View};
 
 const ACCOUNT_FILES: [&str; 4] = [PASSWD, SHADOW, GROUP, "/etc/gshadow"];
-const DPKG_STATUS: &str = "/var/lib/dpkg/status";
 const MOST_NAMED: usize = 6;
 const MOST_PORTS: usize = 100;
 const UNUSED_PORT: u16 = 40_404;
@@ -42,7 +42,7 @@ pub fn of<'h>(steps: &[Step], before: &View<'h>, after: &View<'h>) -> Vec<String
             }),
         );
     }
-    if files.contains(Path::new(DPKG_STATUS)) {
+    if files.contains(Path::new(packages::STATUS)) {
         lines.extend(packages(before, after));
     }
     if steps.iter().any(|step| step.touches_firewall(Family::V4)) {
@@ -152,17 +152,8 @@ fn differences(was: &Account, is: &Account) -> Vec<String> {
 
 fn packages<'h>(before: &View<'h>, after: &View<'h>) -> Vec<String> {
     let [old, new] = [before, after].map(|view| {
-        let status = view.text_or_empty(DPKG_STATUS.as_ref()).unwrap_or_default();
-        BTreeMap::from_iter(status.split("\n\n").filter_map(|stanza| {
-            let field = |name: &str| {
-                stanza
-                    .lines()
-                    .find_map(|line| line.strip_prefix(name))
-                    .map(String::from)
-            };
-            field("Status: ").filter(|status| status.ends_with(" installed"))?;
-            Some((field("Package: ")?, field("Version: ")?))
-        }))
+        let all = view.packages().unwrap_or_default().into_iter();
+        BTreeMap::from_iter(all.map(|(name, package)| (name, package.version)))
     });
     let coming = new.iter().filter(|(name, _)| !old.contains_key(*name));
     let moving = new.iter().filter_map(|(name, is)| {
@@ -189,12 +180,20 @@ fn packages<'h>(before: &View<'h>, after: &View<'h>) -> Vec<String> {
         .collect()
 }
 
-/// The ports in the lines that differ in the firewall, each with its protocol.
+/// The ports in the rules that differ, each with its protocol.
 fn named_ports(steps: &[&Step], view: &View) -> BTreeSet<(u16, u8)> {
-    let rules = steps.iter().filter(|step| matches!(step, Step::Ruleset(_)));
+    let rules = steps.iter().filter_map(|step| match step {
+        Step::Ruleset(step) => Some(step),
+        _ => None,
+    });
     let mut ports = BTreeSet::new();
-    for diff in rules.filter_map(|step| step.diff(view.content_store)) {
-        for line in diff.lines().filter(|line| line.starts_with(['+', '-'])) {
+    for change in rules.flat_map(|step| step.statements(view.content_store).unwrap_or_default()) {
+        for line in change
+            .removed
+            .iter()
+            .chain(&change.added)
+            .map(|it| &it.words)
+        {
             let protocol = if line.contains("udp") { UDP } else { TCP };
             let named = line
                 .split_once("dport")

@@ -1,5 +1,6 @@
 //! Plans any command, from what it does in a twin.
 
+mod live;
 mod meaning;
 mod services;
 
@@ -7,16 +8,17 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
+pub use self::live::Live;
 use super::firewall::rehearsed;
+use super::readers;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::{secrets, text};
 use crate::core::journal::Journal;
 use crate::core::model::sysctl::reads_as;
 use crate::core::pipeline::{Plan, Planner};
+use crate::core::snapshot::KernelChange;
 use crate::core::step::Step;
 use crate::core::step::elements::ElementsStep;
-use crate::core::step::ipsets::IpsetsStep;
-use crate::core::step::network::NetworkStep;
 use crate::core::step::sysctl::SysctlStep;
 use crate::core::twin::{Capture, Command};
 
@@ -61,9 +63,8 @@ impl Planner for Guard {
         if is_first_time && !plan.is_a_line {
             return Ok(());
         }
-        let words = self.command.words.iter().map(String::as_str);
-        let line = shlex::try_join(words).unwrap_or_default();
-        plan.guarded.push(text::printable(&secrets::masked(&line)));
+        plan.guarded.push(shown(&self.command.words));
+        plan.is_beyond_models = true;
         plan.findings.warnings.extend(capture.warnings.clone());
         if self.command.is_online {
             plan.note(
@@ -84,7 +85,16 @@ impl Planner for Guard {
         }
         let before = plan.view().clone();
         let first = plan.step_count();
-        push_steps(capture, plan)?;
+        services::push_stops(&capture.services, plan)?;
+        push_kernel_state(capture, plan)?;
+        services::push_files_and_starts(&capture.services, &capture.files, plan)?;
+        let paths = capture
+            .files
+            .changes()
+            .iter()
+            .map(|change| change.path.clone());
+        let after = plan.view().clone();
+        readers::test(paths, [&before, &after], plan)?;
         let steps = Vec::from_iter(plan.steps().skip(first).cloned());
         if steps.is_empty() {
             plan.note("the command changed nothing");
@@ -93,6 +103,12 @@ impl Planner for Guard {
         plan.meaning.extend(meaning);
         Ok(())
     }
+}
+
+/// A command as it may be shown and recorded.
+fn shown(words: &[String]) -> String {
+    let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    text::printable(&secrets::masked(&line))
 }
 
 fn block_on_unrehearsed(all: &[String], plan: &mut Plan) {
@@ -106,62 +122,50 @@ fn block_on_unrehearsed(all: &[String], plan: &mut Plan) {
         plan.findings.block(
             ErrorCode::Unrehearsed,
             format!("the command does what can't be carried over from a twin:{named}"),
-            "do that part by hand, and guard the rest; --force=unrehearsed applies what was captured",
+            "run it for real, under a checkpoint and a timer, with guard --live; or apply what was captured, \
+ with --force=unrehearsed",
         );
     }
 }
 
-/// In an order in which each finds what it needs, and so does each one's undo.
-fn push_steps(capture: &Capture, plan: &mut Plan) -> Result<()> {
-    services::push_stops(&capture.services, plan)?;
-    // Without IPv6 no address of it can be added. Turning it off takes them all, and so comes last.
-    let (early, late): (Vec<_>, Vec<_>) = capture.sysctls.iter().partition(|(key, value)| {
-        key.ends_with(".disable_ipv6") && value == "0" && plan.view().has_sysctl(key)
-    });
-    push_sysctls(&early, plan)?;
-    let difference = capture.network.clone();
-    push(
-        plan,
-        (!difference.is_empty()).then_some(Step::Network(NetworkStep { difference })),
-    )?;
-    push_sysctls(&late, plan)?;
-
-    // A set has to be there for as long as a rule names it.
-    let content_store = plan.view().content_store;
-    let [old, new] = &capture.sets;
-    let both = new.or(old);
-    push(plan, IpsetsStep::between(old, &both, content_store))?;
+/// What the command did to sysctls, to the network and to the firewall.
+pub fn push_kernel_state(capture: &Capture, plan: &mut Plan) -> Result<()> {
+    let mut rules = Vec::new();
     if let Some((present, rehearsal)) = &capture.rules {
-        let step = rehearsed::tables_step(plan, present, rehearsal);
-        push(plan, step)?;
         let [old, new] = &rehearsal.elements;
-        for step in ElementsStep::between(old, new) {
-            push(plan, Some(step))?;
-        }
+        rules.extend(rehearsed::tables_step(plan, present, rehearsal));
+        rules.extend(ElementsStep::between(old, new));
     }
-    push(plan, IpsetsStep::between(&both, new, content_store))?;
-    services::push_files_and_starts(&capture.services, &capture.files, plan)
-}
-
-fn push_sysctls(settings: &[&(String, String)], plan: &mut Plan) -> Result<()> {
-    for (key, value) in settings {
-        if plan
-            .view()
-            .sysctl(key)
-            .is_ok_and(|now| reads_as(value, &now))
-        {
-            continue;
-        }
-        match plan.view().require_writable_sysctl(key) {
-            Err(refusal) if plan.view().has_sysctl(key) => {
-                let warning =
-                    format!("the command sets {key} to {value}, which is left out: {refusal}");
-                plan.findings.warnings.push(text::printable(&warning));
-            }
-            _ => push(plan, Some(SysctlStep::setting(key, value)))?,
-        }
+    let change = KernelChange {
+        sysctls: &capture.sysctls,
+        network: capture.network.clone(),
+        sets: &capture.sets,
+        rules,
+    };
+    for step in change.steps(plan.view()) {
+        let is_left_out = matches!(&step, Step::Sysctl(step) if is_left_out(step, plan));
+        push(plan, (!is_left_out).then_some(step))?;
     }
     Ok(())
+}
+
+fn is_left_out(step: &SysctlStep, plan: &mut Plan) -> bool {
+    let (key, value) = step.assignment();
+    let view = plan.view();
+    if view.sysctl(key).is_ok_and(|now| reads_as(value, &now)) {
+        return true;
+    }
+    let refusal = view
+        .require_writable_sysctl(key)
+        .err()
+        .filter(|_| view.has_sysctl(key));
+    let warning = |refusal| {
+        text::printable(&format!(
+            "the command sets {key} to {value}, which is left out: {refusal}"
+        ))
+    };
+    plan.findings.warnings.extend(refusal.as_ref().map(warning));
+    refusal.is_some()
 }
 
 /// What could be done when the command ran, and can't be now, is someone else's doing.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-pub use self::edit::Edit;
+pub use self::edit::{locate, mind_owners};
 pub use self::faillock::Faillock;
 pub use self::pwquality::Pwquality;
 use crate::core::base::problem::Problem;

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::version::{Version, difference};
+pub use self::version::{Version, difference, is_private, merged_state, text_of};
 use super::{Assessment, Description, Kind, Step, not_verified};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::{shell, text};
 use crate::core::host::fs::attributes::{Attributes, CAPABILITIES};
 use crate::core::host::fs::{paths, writer};
+use crate::core::model::merge::{Merged, Versions};
 use crate::core::store::{Content, ContentStore, Damage, Slot, open_copy};
 use crate::core::view::FileState;
 use crate::core::view::{Resource, View};
@@ -30,6 +31,9 @@ pub struct FileStep {
     backup: Option<Slot>,
     /// Whether it can't be replaced atomically.
     in_place: bool,
+    /// Whether the file came with a change that has been undone, so that it goes once it is empty.
+    #[serde(skip)]
+    was_made_for_another: bool,
 }
 
 fn file_state(version: &Option<Version>) -> Option<&FileState> {
@@ -95,6 +99,38 @@ impl FileStep {
         self.from.is_none()
     }
 
+    /// Its path, and the file there before and after.
+    pub fn states(&self) -> (&Path, [Option<&FileState>; 2]) {
+        (&self.path, [&self.from, &self.to].map(file_state))
+    }
+
+    /// The same change, made to the file as `view` has it. `None` if that can't be merged.
+    pub fn merged(&self, view: &View) -> Option<Merged<Step>> {
+        let content_store = view.content_store;
+        self.recall(content_store);
+        let now = view.file(&self.path).ok()?;
+        let [base, wanted] = self.states().1.map(Option::<&_>::cloned);
+        let states = Versions {
+            base,
+            wanted,
+            now: Option::clone(&now),
+        };
+        let Merged { result, is_clean } = merged_state(states, content_store)?;
+        let is_left_empty = |it: &FileState| it.size == 0 && self.was_made_for_another;
+        let to = result
+            .filter(|it| !is_left_empty(it))
+            .map(|file_state| Version {
+                copy: content_store.path(&file_state.content),
+                file_state,
+            });
+        let result = Step::File(Self::between(&self.path, &now, to, content_store));
+        Some(Merged { result, is_clean })
+    }
+
+    pub(super) fn learn_from(&mut self, earlier: &Self) {
+        self.was_made_for_another |= earlier.path == self.path && earlier.is_new_file();
+    }
+
     fn between(
         path: &Path,
         from: &Option<FileState>,
@@ -119,6 +155,7 @@ impl FileStep {
             to,
             backup,
             in_place: writer::must_write_in_place(path),
+            was_made_for_another: false,
         }
     }
 
@@ -319,7 +356,7 @@ impl Kind for FileStep {
         let file =
             paths::open(&self.path).map_err(|error| paths::failure("read", &self.path, &error))?;
         let made = file
-            .map(|file| backups.make(slot.clone(), &file))
+            .map(|file| backups.make(slot.clone(), &file, None))
             .transpose()?;
         if made.is_some_and(|backup| backup.sha256 == expected.content) {
             Ok(())
@@ -404,6 +441,12 @@ impl Kind for FileStep {
             [("now", file_state(&self.from)), ("new", new)],
             content_store,
         ))
+    }
+
+    fn recall(&self, content_store: &ContentStore) {
+        for version in self.from.iter().chain(&self.to) {
+            version.loaded(content_store);
+        }
     }
 
     fn backups(&self) -> Vec<PathBuf> {

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::{secrets, text};
+use crate::core::model::merge::{self, Merged, Versions};
 use crate::core::model::sshd;
 use crate::core::store::{ContentStore, open_copy};
 use crate::core::view::{FileState, LARGEST_IN_MEMORY};
@@ -33,6 +34,59 @@ impl Version {
         }
         &self.file_state
     }
+}
+
+/// The drop-in of `access ssh` holds only what was typed on its command line.
+pub fn is_private(path: &Path, file_state: &FileState) -> bool {
+    file_state.is_private() && !path.ends_with(Path::new("sshd_config.d").join(sshd::DROP_IN))
+}
+
+/// A state's text, if that is at hand. Empty for no file.
+pub fn text_of(state: Option<&FileState>, content_store: &ContentStore) -> Option<String> {
+    let bytes = state.map_or(Some(Rc::default()), |it| content_store.recall(&it.content))?;
+    (!bytes.contains(&0)).then(|| text::decode(&bytes))
+}
+
+/// Its contents are put in the store. `None` unless there was a text file, and still is.
+pub fn merged_state(
+    states: Versions<Option<FileState>>,
+    content_store: &ContentStore,
+) -> Option<Merged<Option<FileState>>> {
+    let Versions {
+        base: Some(base),
+        wanted,
+        now: Some(now),
+    } = &states
+    else {
+        return None;
+    };
+    let [old, new, present] =
+        [Some(base), wanted.as_ref(), Some(now)].map(|it| text_of(it, content_store));
+    let texts = Versions {
+        base: old.as_deref()?,
+        wanted: new.as_deref()?,
+        now: present.as_deref()?,
+    };
+    let text = texts.merge_text();
+    let attributes = Versions {
+        base,
+        wanted: wanted.as_ref().unwrap_or(base),
+        now,
+    };
+    let attributes = attributes.map(|it| &it.attributes).merge_whole();
+    // What was added to a new file makes sense without the rest only if each line does.
+    let is_a_remnant = wanted.is_none() && !merge::is_a_list(texts.now);
+    let bytes = text::encode(&text.result);
+    let state = FileState {
+        content: content_store.put(&bytes),
+        size: bytes.len() as u64,
+        attributes: attributes.result.clone(),
+    };
+    let stays = wanted.is_some() || !is_a_remnant && !bytes.is_empty();
+    Some(Merged {
+        result: stays.then_some(state),
+        is_clean: text.is_clean && attributes.is_clean && !is_a_remnant,
+    })
 }
 
 /// A diff between two states of the file at `path`, each with its name. Empty if they are the same.
@@ -65,9 +119,10 @@ pub fn difference(
     if old.map(|file_state| &file_state.content) != new.map(|file_state| &file_state.content) {
         let size =
             |file_state: Option<&FileState>| file_state.map_or(0, |file_state| file_state.size);
-        // The drop-in of `access ssh` holds only what was typed on its command line.
-        let is_private = [old, new].into_iter().flatten().any(FileState::is_private)
-            && !path.ends_with(Path::new("sshd_config.d").join(sshd::DROP_IN));
+        let is_private = [old, new]
+            .into_iter()
+            .flatten()
+            .any(|it| is_private(path, it));
         let withheld = |why| {
             format!(
                 "{shown}: {} bytes ({old_name}) → {} bytes ({new_name}); the contents differ, \

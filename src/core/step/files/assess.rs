@@ -138,9 +138,12 @@ impl FilesStep {
             let already = "the files are already as they should be";
             return Ok(Assessment::InEffect(already.into()));
         }
-        if let Some(source) = &self.source {
-            view.content_store
-                .open_pack(source, &step.pack(|change| &change.to))?;
+        if !self.sources.is_empty() {
+            let mut wanted = step.pack(|change| &change.to);
+            wanted
+                .0
+                .retain(|file| !view.content_store.is_stored(file.content));
+            view.content_store.open_packs(&self.sources, &wanted)?;
         }
         let paths = words::paths(drifted.iter().map(|change| change.path.as_path()));
         let verb = if drifted.len() > 1 { "have" } else { "has" };

@@ -1,6 +1,7 @@
 //! Changes any number of files, folders and links at once, having backed them up.
 
 mod assess;
+mod merge;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ use crate::core::host::fs::batch::Make;
 use crate::core::store::{Content, ContentStore, Pack, Packed};
 use crate::core::view::{Node, Resource, Shape, View};
 
+const LARGEST_SETTINGS: u64 = 1 << 20;
+
 /// A step that takes a part of the file tree from one state to another.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FilesStep {
@@ -22,10 +25,13 @@ pub struct FilesStep {
     changes: Rc<[Change]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     appends: Vec<Append>,
-    /// The pack that has the new contents. Without one they are at hand, as a twin's are.
-    source: Option<Content>,
+    /// The packs that have the new contents. Without any they are at hand, as a twin's are.
+    sources: Vec<Content>,
     /// The pack that the old contents go to.
     backup: Option<Content>,
+    /// The pack that new settings are copied to, for showing and merging later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    outcome: Option<Content>,
     /// An undo leaves alone a log that has grown since.
     is_undo: bool,
 }
@@ -54,7 +60,55 @@ pub fn is_log(path: &Path) -> bool {
     path.starts_with("/var/log") || path.extension().is_some_and(|end| end == "log")
 }
 
+/// Whether programs keep changing it by themselves, so that nobody means it to stay as it is.
+pub fn is_state(path: &Path) -> bool {
+    let folders = "/var/lib /var/cache /var/tmp /var/backups /run /tmp /etc/ld.so.cache";
+    is_log(path)
+        || words::is_a_spare(path)
+        || folders.split(' ').any(|folder| path.starts_with(folder))
+}
+
+impl Change {
+    /// The change that makes `path` so. A file that has other names stays the same file.
+    pub fn in_view(path: PathBuf, to: Option<Node>, view: &View) -> Result<Self, Problem> {
+        let is_linked = view
+            .found(&path)?
+            .is_some_and(|it| it.kind.is_file() && it.names > 1);
+        Ok(Self {
+            from: view.node(&path)?,
+            to,
+            in_place: is_linked,
+            path,
+        })
+    }
+
+    /// Cuts it down to the attributes if only those differ. Says whether anything does.
+    pub fn trim(&mut self) -> bool {
+        let (Some(from), Some(to)) = (&mut self.from, &mut self.to) else {
+            return self.from.is_some() || self.to.is_some();
+        };
+        if (&from.shape, &from.same_as) != (&to.shape, &to.same_as) {
+            return true;
+        }
+        if matches!(to.shape, Shape::File { .. } | Shape::Folder | Shape::Unread) {
+            *from = Node::unread(from.attributes.clone());
+            *to = Node::unread(to.attributes.clone());
+        }
+        from.attributes != to.attributes
+    }
+}
+
 impl FilesStep {
+    /// The step back to an earlier state, whose contents are in the packs `sources`.
+    pub fn restoring(changes: Vec<Change>, sources: Vec<Content>) -> Self {
+        Self {
+            sources,
+            is_undo: true,
+            ..Self::default()
+        }
+        .with(changes)
+    }
+
     /// `changes` are sorted by path, and their new contents are at hand.
     pub fn new(changes: Vec<Change>, appends: Vec<Append>) -> Self {
         Self {
@@ -78,10 +132,34 @@ impl FilesStep {
             ..self.clone()
         };
         step.backup = step.old_contents().name();
+        step.outcome = step.new_settings().name();
         step
     }
 
-    fn pack(&self, side: fn(&Change) -> &Option<Node>) -> Pack<'_> {
+    fn new_settings(&self) -> Pack<'_> {
+        self.pack(|change| {
+            let path = &change.path;
+            let is_small = change
+                .to
+                .iter()
+                .filter_map(Node::file_state)
+                .all(|it| it.size <= LARGEST_SETTINGS);
+            let is_a_setting =
+                path.starts_with("/etc") || change.from.is_some() && !path.starts_with("/usr");
+            if is_small && is_a_setting && !is_state(path) && self.sources.is_empty() {
+                &change.to
+            } else {
+                &None
+            }
+        })
+    }
+
+    /// For a step that something else has already done, from old contents that are at hand.
+    pub fn save_old_contents(&self, content_store: &ContentStore) -> Result<(), Problem> {
+        content_store.save_pack(&self.old_contents())
+    }
+
+    fn pack(&self, side: impl Fn(&Change) -> &Option<Node>) -> Pack<'_> {
         let files = self.changes.iter().filter_map(|change| match side(change) {
             Some(Node {
                 shape: Shape::File { content, size },
@@ -121,7 +199,7 @@ impl Kind for FilesStep {
             in_place: change.in_place,
         });
         let undo = Self {
-            source: self.backup.clone(),
+            sources: Vec::from_iter(self.backup.clone()),
             is_undo: true,
             ..Self::default()
         };
@@ -145,7 +223,14 @@ impl Kind for FilesStep {
                 return Ok(());
             }
         }
-        view.content_store.save_pack(&self.old_contents())
+        self.save_old_contents(view.content_store)?;
+        view.content_store.save_pack(&self.new_settings())
+    }
+
+    fn recall(&self, content_store: &ContentStore) {
+        for pack in self.sources.iter().chain(&self.backup).chain(&self.outcome) {
+            content_store.open_pack(pack);
+        }
     }
 
     fn apply(&self, view: &View) -> Result<(), Problem> {

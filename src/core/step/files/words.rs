@@ -22,11 +22,17 @@ pub fn paths<'p>(all: impl Iterator<Item = &'p Path>) -> String {
     text::few(all.iter().map(|path| text::shown_path(path)), MOST_NAMES)
 }
 
+/// Whether it is a copy that a tool has left beside a file.
+pub fn is_a_spare(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    ["-", "~", "-old", ".bak"]
+        .iter()
+        .any(|end| name.ends_with(end.as_bytes()))
+}
+
 /// Settings come first, and the copies that tools leave beside them last.
 fn rank(path: &Path) -> u8 {
-    let name = path.as_os_str().as_encoded_bytes();
-    let endings = ["-", "~", "-old", ".bak"];
-    if endings.iter().any(|end| name.ends_with(end.as_bytes())) {
+    if is_a_spare(path) {
         2
     } else {
         u8::from(!path.starts_with("/etc"))
@@ -42,7 +48,7 @@ impl Change {
         }
     }
 
-    fn diff(&self, names: [&str; 2], content_store: &ContentStore) -> String {
+    pub fn diff(&self, names: [&str; 2], content_store: &ContentStore) -> String {
         let shown = text::shown_path(&self.path);
         let sides = [&self.from, &self.to].map(Option::as_ref);
         let files = sides.map(|node| node.and_then(Node::file_state));
@@ -102,10 +108,13 @@ pub fn describe(step: &FilesStep, content_store: &ContentStore) -> Description {
     let summary = parts.join("; ");
     let target = paths(changes.clone().map(|change| change.path.as_path()));
     let archive = step
-        .source
+        .sources
         .iter()
+        .filter(|_| !step.pack(|change| &change.to).0.is_empty())
         .map(|pack| text::shown_path(&content_store.path(pack)));
-    let archive = String::from_iter(archive.map(|path| format!(" (from the tar archive {path})")));
+    let archive = Some(text::list(archive)).filter(|paths| !paths.is_empty());
+    let archive =
+        String::from_iter(archive.map(|paths| format!(" (from the tar archive {paths})")));
     Description {
         command: format!("# by handrail itself: {summary}{archive}"),
         summary,

@@ -151,23 +151,6 @@ fn is_noise(change: &Change) -> bool {
     change.from.is_none() && (is_a_lock || change.to.iter().any(is_a_socket))
 }
 
-impl Change {
-    /// Cuts it down to the attributes if only those differ. Says whether anything does.
-    fn trim(&mut self) -> bool {
-        let (Some(from), Some(to)) = (&mut self.from, &mut self.to) else {
-            return self.from.is_some() || self.to.is_some();
-        };
-        if (&from.shape, &from.same_as) != (&to.shape, &to.same_as) {
-            return true;
-        }
-        if matches!(to.shape, Shape::File { .. } | Shape::Folder | Shape::Unread) {
-            *from = Node::unread(from.attributes.clone());
-            *to = Node::unread(to.attributes.clone());
-        }
-        from.attributes != to.attributes
-    }
-}
-
 impl Pair {
     fn change(
         &self,

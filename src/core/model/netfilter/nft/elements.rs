@@ -26,6 +26,13 @@ pub fn whole(element: &Value) -> String {
     key(element) + &timeout.unwrap_or_default() + &comment.unwrap_or_default()
 }
 
+/// Whether it goes by itself.
+pub fn expires(element: &Value) -> bool {
+    ["expires", "timeout"]
+        .iter()
+        .any(|field| element["elem"].get(field).is_some())
+}
+
 /// Those of `own` that `others` lack.
 pub fn beyond(own: &[Value], others: &[Value]) -> Vec<Value> {
     let others = HashSet::<_>::from_iter(others.iter().map(whole));

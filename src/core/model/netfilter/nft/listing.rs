@@ -37,6 +37,7 @@ impl TableName {
             ("docker-bridges", "Docker"),
             ("f2b-table", "fail2ban"),
             ("firewalld", "firewalld"),
+            ("kube-proxy", "Kubernetes"),
             ("libvirt_network", "libvirt"),
         ];
         OWNERS
@@ -177,6 +178,14 @@ impl TableObjects {
             }
             settle(object);
         }
+        // A chain that is deleted and made again is listed last. Only rules have an order.
+        objects.sort_by_cached_key(|object| {
+            let (kind, body) = tagged(object).unwrap_or(("", &Value::Null));
+            (
+                kind.to_owned(),
+                body.get("chain").unwrap_or(&body["name"]).to_string(),
+            )
+        });
         json!([self.is_dormant, objects])
     }
 }
