@@ -1,8 +1,10 @@
 //! What handrail costs, as ratios to a bare `iptables -I` in the same run: `tests/run --bench`.
 //!
 //! It copies itself into a throwaway host and measures from there, with the journal on disk.
-//! `tests/run --bench plans` measures only long plans, and `guard` only that command.
+//! `tests/run --bench plans` measures only long plans, and `guard` or `checkpoint` only that command.
 
+#[path = "costs/checkpoint.rs"]
+mod checkpoint;
 #[path = "costs/guard.rs"]
 mod guard;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -35,6 +37,10 @@ fn main() -> ExitCode {
         measure()
     } else if is_given("--inside-guard") {
         guard::measure_inside()
+    } else if is_given("--inside-checkpoint") {
+        checkpoint::measure_inside()
+    } else if is_given("checkpoint") {
+        checkpoint::measure()
     } else if is_given("guard") {
         guard::measure()
     } else if is_given("plans") {
@@ -61,7 +67,12 @@ fn run_in_a_throwaway_host() -> bool {
         .status()
         .unwrap()
         .success();
-    guard::measure() & measure_long_plans() & measure_audit() & measure_consoles() && held
+    guard::measure()
+        & checkpoint::measure()
+        & measure_long_plans()
+        & measure_audit()
+        & measure_consoles()
+        && held
 }
 
 /// Dry runs over SSH, so that each state is traced for the admin's connection.

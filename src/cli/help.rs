@@ -22,10 +22,9 @@ const GROUPS: [(&str, &str); 4] = [
 ];
 
 const GLOBAL_OPTIONS: &str = "Global options, anywhere on the line; man handrail explains them all:
-  -n, --dry-run  only show    -y, --yes  don't ask    --json  for scripts
+  -n, --dry-run  only show    -y, --yes  don't ask    --json    --reason TEXT
   --revert-after DURATION  undo unless kept    --force[=CODE]  pass blockers
-  --strict --no-dry-run --protect SRC:PORT --on TARGET --session --state-dir
-  --show-private --reason TEXT";
+  --strict --no-dry-run --protect --on --session --state-dir --show-private";
 
 /// `whole`, with its commands grouped by job and its global options only named.
 pub fn compact(whole: Command) -> Command {
@@ -46,7 +45,7 @@ pub fn compact(whole: Command) -> Command {
     with_footer(whole)
         .mut_args(|flag| flag.hide(true))
         .help_template(format!(
-            "{{about}}\n{{usage-heading}} handrail [OPTIONS] <COMMAND>\n{listing}{{after-help}}"
+            "{{about}}\n{{usage-heading}} handrail [OPTIONS] <COMMAND>{listing}{{after-help}}"
         ))
 }
 

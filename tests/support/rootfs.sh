@@ -4,8 +4,8 @@
 set -euo pipefail
 
 packages=(
-    acl ansible-core at attr busybox-static cracklib-runtime cron curl dbus docker.io fail2ban firewalld
-    fish frr iproute2 lintian openssl
+    acl ansible-core apache2-bin apache2-data apache2-utils at attr busybox-static cracklib-runtime cron
+    curl dbus docker.io fail2ban firewalld fish frr iproute2 lintian media-types openssl
     ipset iptables iputils-ping less libmagic1 libpam-pwquality netbase nftables nginx-light openssh-client
     openssh-server pamtester passt procps python3 redis-server screen socat sshpass strace sudo tmux
     traceroute ufw vpcs wamerican zsh
@@ -20,10 +20,11 @@ exec 9>"$cache/lock"
 flock 9
 if [[ ! -d $rootfs ]]; then
     rm -rf --one-file-system "$cache/rootfs-$suite"-*
-    # iptables-persistent conflicts with ufw, so it waits in /opt for the tests that want it.
+    # iptables-persistent conflicts with ufw, and apache2 wants nginx's port. They wait in /opt for the
+    # tests that want them.
     # shellcheck disable=SC2016 # mmdebstrap expands $1 in its hooks
     "$(dirname "$0")/bootstrap.sh" "$suite" "$rootfs.part" --include="${packages[*]}" \
-        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download iptables-persistent netfilter-persistent'
+        --customize-hook='cd "$1/opt" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq download apache2 iptables-persistent netfilter-persistent'
     # Debian has no GNS3 server. Node tags came with 3.1.
     python=$(readlink "$rootfs.part/usr/bin/python3")
     for version in 2.2.61 3.1.0a7; do

@@ -149,7 +149,7 @@ fn dockers_chains_are_warned_of_by_restore_and_left_out_by_persist() {
         .exits(1)
         .says("apt install iptables-persistent");
     host.setup(
-        "for package in /opt/*.deb; do dpkg -x $package /tmp/p; done; cp -r /tmp/p/{etc,usr} /; \
+        "for package in /opt/*persistent*.deb; do dpkg -x $package /tmp/p; done; cp -r /tmp/p/{etc,usr} /; \
          find /tmp/p -path '*/systemd/system/*' -prune -exec cp -r {} /lib/systemd/system ';'",
     );
     host.setup(

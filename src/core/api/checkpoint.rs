@@ -161,7 +161,7 @@ pub fn diff(context: &Context, name: &Name) -> Result<Compared> {
     let checkpoint = content_store.checkpoints().find(name.as_str())?;
     let view = View::of(&Host::local(), &content_store);
     let way = Snapshot::way_back(&checkpoint, Extent::Whole, &view)?;
-    let differences = differences::of(&way.reversed(), &view)?;
+    let differences = differences::of(&way, &view)?;
     Ok(Compared {
         checkpoint: checkpoint.into(),
         changed: !differences.is_empty() || !way.gaps.is_empty(),

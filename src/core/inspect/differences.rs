@@ -1,10 +1,11 @@
-//! Says what some steps add and take away, one thing at a time.
+//! Says what has been added and taken away since a snapshot, one thing at a time.
 
 use serde::Serialize;
 
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::model::netfilter::nft::elements;
+use crate::core::snapshot::WayBack;
 use crate::core::step::Step;
 use crate::core::step::reloader::Reloader;
 use crate::core::view::{TargetName, View};
@@ -13,7 +14,7 @@ use crate::core::view::{TargetName, View};
 #[derive(Serialize)]
 pub struct Difference {
     pub target: String,
-    /// `firewall`, `set`, `network`, `sysctl`, `service` or `file`.
+    /// `firewall`, `set`, `network`, `sysctl`, `service`, `package` or `file`.
     pub kind: &'static str,
     pub name: String,
     /// Rules, elements, entries or values. For a file, its path if it is gone or new.
@@ -28,9 +29,18 @@ fn texts<T: ToString>(all: impl IntoIterator<Item = T>) -> Vec<String> {
     all.into_iter().map(|it| it.to_string()).collect()
 }
 
-pub fn of(steps: &[Step], view: &View) -> Result<Vec<Difference>, Problem> {
+/// `view` is the host as it is now.
+pub fn of(way: &WayBack, view: &View) -> Result<Vec<Difference>, Problem> {
     let content_store = view.content_store;
-    let mut all = Vec::new();
+    let steps = way.reversed();
+    let mut all = Vec::from_iter(way.packages.iter().map(|name| Difference {
+        target: TargetName::Local.to_string(),
+        kind: "package",
+        name: name.clone(),
+        removed: Vec::new(),
+        added: vec!["installed or upgraded".into()],
+        diff: None,
+    }));
     for outer in steps.iter().flat_map(Step::flattened) {
         let (target, step) = match outer {
             Step::Elsewhere(outer) => (&outer.target.name, &*outer.step),
@@ -78,6 +88,9 @@ pub fn of(steps: &[Step], view: &View) -> Result<Vec<Difference>, Problem> {
                     [told.from, told.to].map(texts),
                 ));
             }
+            // It went with its link.
+            Step::Sysctl(step)
+                if *target == TargetName::Local && !view.has_sysctl(step.assignment().0) => {}
             Step::Sysctl(_) => all.push(difference("sysctl", &described().target, values())),
             Step::Service(_) => all.push(difference("service", &described().target, values())),
             Step::Reload(step)
@@ -101,6 +114,6 @@ pub fn of(steps: &[Step], view: &View) -> Result<Vec<Difference>, Problem> {
             _ => {}
         }
     }
-    all.sort_by(|one, other| one.target.cmp(&other.target));
+    all.sort_by_cached_key(|it| (it.target.clone(), it.kind));
     Ok(all)
 }

@@ -13,6 +13,7 @@ use crate::core::base::text;
 use crate::core::host::fs::paths;
 use crate::core::journal::{Journal, Operation, Tickets};
 use crate::core::step::Step;
+use crate::core::step::file::is_private;
 use crate::core::store::{Content, StateFolder};
 
 /// Those stored before `before` that nothing needs, once the operations and checkpoints in `going` are
@@ -40,7 +41,7 @@ pub fn unneeded(
     let tickets = Tickets::of(state).open();
     let timed = tickets.into_iter().map(|ticket| ticket.operation);
     for operation in journal.unsettled()?.into_iter().chain(timed) {
-        add_needs(&operation, &mut needed)?;
+        add_needs(&operation, false, &mut needed)?;
     }
     // One that is rolled back counts too, since it can be redone and then undone again.
     for id in journal.that_left_changes()? {
@@ -53,23 +54,32 @@ pub fn unneeded(
             warnings.push(format!("keeping all stored contents, since {fault}"));
             return Ok(Vec::new());
         }
-        add_needs(&operation, &mut needed)?;
+        add_needs(&operation, true, &mut needed)?;
     }
     old.retain(|path| path.file_name().is_some_and(|name| !needed.contains(name)));
     Ok(old)
 }
 
-fn add_needs(operation: &Operation, needed: &mut HashSet<OsString>) -> Result<()> {
+fn add_needs(
+    operation: &Operation,
+    is_settled: bool,
+    needed: &mut HashSet<OsString>,
+) -> Result<()> {
     for record in &operation.attempt.steps {
         add_copies(&record.step, needed);
-        // An undo that is merged with later changes, or a recovery, starts from what it wrote.
-        if operation.rolled_back_by.is_none() {
-            record
-                .step
-                .inverse()
-                .iter()
-                .for_each(|inverse| add_copies(inverse, needed));
-        }
+        // A recovery, or an undo that is merged with later changes, starts from what it wrote.
+        let is_needed = |step: &&Step| match step {
+            Step::File(file) if is_settled => {
+                let (path, [_, written]) = file.states();
+                operation.rolled_back_by.is_none()
+                    && !written.is_some_and(|it| is_private(path, it))
+            }
+            _ => !is_settled,
+        };
+        let written = record.step.flattened().into_iter().filter(is_needed);
+        written
+            .flat_map(|step| step.inverse())
+            .for_each(|undo| add_copies(&undo, needed));
         add_hashes(&serde_json::to_value(&record.step)?, needed);
     }
     Ok(())

@@ -4,12 +4,17 @@ use anyhow::Result;
 
 use super::Plan;
 use crate::core::base::problem::Problem;
+use crate::core::host::fs::paths;
 use crate::core::journal::{Event, Journal, Operation, Outcome, Status, StepRecord};
 use crate::core::snapshot::{Extent, Scope, Snapshot};
 use crate::core::step::Step;
 use crate::core::step::checkpoint::CheckpointStep;
-use crate::core::store::Checkpoint;
-use crate::core::view::View;
+use crate::core::step::files::Change;
+use crate::core::store::{Checkpoint, LARGEST_IN_MEMORY, Slot};
+use crate::core::view::{Node, View};
+
+/// Each backup is synced by itself, while someone may be locked out.
+const MOST_LISTED: usize = 1000;
 
 impl Plan<'_> {
     /// Adds the step that stands for whatever is done from now on, as by `command`.
@@ -44,6 +49,32 @@ impl Plan<'_> {
             .into_iter()
             .for_each(|step| self.push_assessed(step));
         Ok(way.gaps.is_empty())
+    }
+
+    /// So that single files can be had back. The step's own archive has them all, whatever fails here.
+    pub(super) fn back_up_handiwork(&self) {
+        let steps = self
+            .steps()
+            .flat_map(Step::flattened)
+            .filter(|_| self.undoes_handiwork);
+        let changes = steps.flat_map(|step| match step {
+            Step::Files(files) => files.changes(),
+            _ => &[],
+        });
+        let is_quick = |node: &Node| {
+            node.file_state()
+                .is_some_and(|it| it.size <= LARGEST_IN_MEMORY)
+        };
+        let overwritten = changes.filter(|change| change.from.as_ref().is_some_and(is_quick));
+        for Change { path, .. } in overwritten.take(MOST_LISTED) {
+            if let Ok(Some(file)) = paths::open(path) {
+                let _ = self
+                    .before
+                    .content_store
+                    .backups
+                    .make(Slot::new(path), &file, None);
+            }
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use crate::core::model::netfilter::snapshot::{Snapshot, TableKey, TableState};
 use crate::core::model::netfilter::statement::{self, Statement};
 use crate::core::step::ruleset::RulesetStep;
 use crate::core::step::{Assessment, Step};
+use crate::core::store::ContentStore;
 use crate::core::view::View;
 
 impl Plan<'_> {
@@ -24,6 +25,12 @@ impl Plan<'_> {
         journal: &Journal,
     ) -> Assessment {
         let view = self.view().clone();
+        of.recall(view.content_store);
+        // What it expected can be shown now.
+        let how = match undo.assess(&view) {
+            Assessment::Drifted(_, shown) => shown,
+            _ => how,
+        };
         let merged = merged(undo, &view);
         if let Some(Merged {
             result,
@@ -73,10 +80,22 @@ impl Plan<'_> {
     }
 }
 
+impl Operation {
+    /// Has at hand what it found in files, and what it wrote.
+    fn recall(&self, content_store: &ContentStore) {
+        let steps = self.steps_in_effect();
+        steps
+            .iter()
+            .flat_map(Step::flattened)
+            .for_each(|step| step.recall(content_store));
+    }
+}
+
 /// The one of the `later` operations, which are newest first, whose undo would clear the way.
 fn in_the_way<'o>(undo: &Step, later: &'o [Operation], view: &View) -> Option<&'o Operation> {
     let mut view = view.clone();
     for operation in later {
+        operation.recall(view.content_store);
         for step in operation.inverse() {
             // If it can't be undone either, the hand that is in its way may be in ours.
             if let Some(step) = cleanly(&step, &view) {

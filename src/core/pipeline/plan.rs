@@ -54,6 +54,8 @@ pub struct Plan<'h> {
     pub(super) failure: Option<Problem>,
     /// What keeps handrail from seeing the host. A dry run goes on in spite of it.
     pub(super) obstacle: Option<Problem>,
+    /// Whether it undoes what was done by hand, which nobody may have another copy of.
+    pub(super) undoes_handiwork: bool,
     pub(super) undoes: Vec<String>,
     pub(super) unfinished: Vec<String>,
     pub(super) finishes: Vec<String>,
@@ -84,6 +86,7 @@ impl<'h> Plan<'h> {
             is_a_line: false,
             failure: None,
             obstacle: None,
+            undoes_handiwork: false,
             undoes: Vec::new(),
             unfinished: Vec::new(),
             finishes: Vec::new(),

@@ -44,6 +44,7 @@ impl Pipeline {
         let mut record = Record::new(journal, self.operation(name, &plan, plan.findings.clone()));
         record.clear_up_for(&plan);
         plan.before.content_store.start_saving();
+        plan.back_up_handiwork();
         let ending =
             Applier::new(&mut record, plan.before, &self.state, &self.stop).run_regardless();
         let recorded = record.end(ending);

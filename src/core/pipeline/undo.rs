@@ -90,6 +90,7 @@ impl Plan<'_> {
         renames: &Renames,
         purpose: Purpose,
     ) -> bool {
+        self.undoes_handiwork |= operation.attempt.is_under_checkpoint;
         let host = self.before.host.clone();
         let has_rebooted = operation.boot_id != host.boot_id();
         let is_of_the_network = operation

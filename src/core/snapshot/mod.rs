@@ -58,6 +58,8 @@ pub struct WayBack<'h> {
     pub steps: Vec<Step>,
     /// What is left alone on purpose.
     pub notes: Vec<String>,
+    /// Those installed or upgraded since, which no step takes away.
+    pub packages: Vec<String>,
     pub warnings: Vec<String>,
     /// What may differ, and can't be seen or put back.
     pub gaps: Vec<String>,
@@ -156,6 +158,7 @@ impl Snapshot {
         let mut way = WayBack {
             steps: Vec::new(),
             notes: Vec::new(),
+            packages: Vec::new(),
             warnings: Vec::new(),
             gaps: Vec::new(),
             view: view.clone(),

@@ -19,7 +19,7 @@ const MOST_NAMED: usize = 8;
 /// The packages that have been installed or upgraded since.
 #[derive(Default)]
 pub struct Upgrades {
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// Those of them that are new.
     installed: HashSet<String>,
     /// Their files and folders, without a leading `/usr`, under which they may be listed or not.

@@ -51,6 +51,7 @@ impl System {
     ) -> (Vec<Step>, Vec<Step>) {
         let view = way.view.clone();
         let upgrades = Upgrades::since(&self.packages, way);
+        way.packages.clone_from(&upgrades.names);
         let switches = (extent == Extent::Whole)
             .then(|| units::switches(&self.units, &self.files, &upgrades, &view));
         let (stops, starts) = switches

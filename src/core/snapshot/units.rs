@@ -37,7 +37,8 @@ pub fn switches(
                             .unit_properties(&[unit], "TriggeredBy")
                             .is_ok_and(is_on_demand)
                 };
-                is_among(&state, AN_ADMINS) && !comes_and_goes()
+                let is_home_made = state == "static" && view.exists(unit::file(unit));
+                (is_among(&state, AN_ADMINS) || is_home_made) && !comes_and_goes()
             })
     };
     let is_ours = |unit: &&String| !upgrades.has_brought(unit) && !view.unit_runs_handrail(unit);

@@ -21,11 +21,14 @@ impl View<'_> {
         self.value(Resource::Sysctl(key.into()), "value", read)
     }
 
-    /// A link that is yet to be made will start with the default.
+    /// A link that is yet to be made will start with the default. Where that isn't shown, lo has it.
     fn sysctl_like(&self, key: &str) -> String {
         match key.split('.').collect::<Vec<_>>()[..] {
             ["net", version, group, link, name] if self.foresees_link(&link.replace('/', ".")) => {
-                format!("net.{version}.{group}.default.{name}")
+                let of = |link| format!("net.{version}.{group}.{link}.{name}");
+                Some(of("default"))
+                    .filter(|key| self.has_sysctl(key))
+                    .unwrap_or_else(|| of("lo"))
             }
             _ => key.into(),
         }

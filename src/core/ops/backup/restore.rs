@@ -78,8 +78,11 @@ impl Planner for Restore {
         // Only root can give a file away, or give one back after an undo.
         let own = Attributes::for_new_file(0);
         let wanted = &mut version.file_state.attributes;
-        let is_new_here = self.to.is_some() && present.is_none();
-        if let Some(mode) = readers::mode_for(&path)?.filter(|_| is_new_here) {
+        let suits =
+            |mode: &u32| Option::as_ref(&present).is_none_or(|it| it.attributes.mode == *mode);
+        if let Some(mode) =
+            readers::mode_for(&path)?.filter(|mode| self.to.is_some() && suits(mode))
+        {
             *wanted = Attributes::for_new_file(mode);
         }
         if !plan.view().is_root() && self.to.is_some() {

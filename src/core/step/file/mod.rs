@@ -116,7 +116,10 @@ impl FileStep {
             now: Option::clone(&now),
         };
         let Merged { result, is_clean } = merged_state(states, content_store)?;
-        let is_left_empty = |it: &FileState| it.size == 0 && self.was_made_for_another;
+        let is_left_empty = |it: &FileState| {
+            let text = text_of(Some(it), content_store);
+            self.was_made_for_another && text.is_some_and(|text| text == version::header(&text))
+        };
         let to = result
             .filter(|it| !is_left_empty(it))
             .map(|file_state| Version {

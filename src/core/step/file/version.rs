@@ -47,6 +47,14 @@ pub fn text_of(state: Option<&FileState>, content_store: &ContentStore) -> Optio
     (!bytes.contains(&0)).then(|| text::decode(&bytes))
 }
 
+/// The line that handrail starts a file of its own with, which is no one change's.
+pub fn header(text: &str) -> &str {
+    let first = text.split_inclusive('\n').next();
+    first
+        .filter(|line| line.starts_with("# Written by: handrail"))
+        .unwrap_or_default()
+}
+
 /// Its contents are put in the store. `None` unless there was a text file, and still is.
 pub fn merged_state(
     states: Versions<Option<FileState>>,
@@ -64,7 +72,11 @@ pub fn merged_state(
         [Some(base), wanted.as_ref(), Some(now)].map(|it| text_of(it, content_store));
     let texts = Versions {
         base: old.as_deref()?,
-        wanted: new.as_deref()?,
+        wanted: if wanted.is_some() {
+            new.as_deref()?
+        } else {
+            header(old.as_deref()?)
+        },
         now: present.as_deref()?,
     };
     let text = texts.merge_text();
@@ -82,7 +94,7 @@ pub fn merged_state(
         size: bytes.len() as u64,
         attributes: attributes.result.clone(),
     };
-    let stays = wanted.is_some() || !is_a_remnant && !bytes.is_empty();
+    let stays = wanted.is_some() || !is_a_remnant && text.result != header(&text.result);
     Some(Merged {
         result: stays.then_some(state),
         is_clean: text.is_clean && attributes.is_clean && !is_a_remnant,
