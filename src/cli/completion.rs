@@ -22,9 +22,15 @@ const RECENT: Filter = Filter {
 /// Ends the process, if a shell is asking.
 pub fn answer_if_asked() {
     // A hidden flag is offered only when nothing else fits, so the global ones don't bury the ids.
-    let quiet = || {
-        Cli::command()
-            .mut_args(|flag| flag.hide(true))
+    let hiding = |command: clap::Command| {
+        command.mut_args(|it| {
+            let is_a_flag = !it.is_positional();
+            it.hide(is_a_flag)
+        })
+    };
+    let quiet = move || {
+        hiding(Cli::command())
+            .mut_subcommand("rollback", |it| hiding(it).mut_subcommands(hiding))
             .disable_help_flag(true)
     };
     CompleteEnv::with_factory(quiet).var(VARIABLE).complete();

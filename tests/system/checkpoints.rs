@@ -166,13 +166,18 @@ fn a_restore_that_locks_out_is_blocked() {
 fn the_timer_heals_any_lockout_and_backs_up_what_it_overwrites() {
     let host = TestHost::new().with_sshd();
     let admin = host.ssh_from_client();
-    host.setup("mkdir /srv/app");
+    host.setup(
+        "mkdir -p /srv/app/one; cd /home/alice/.ssh; mv authorized_keys /srv/app; ln -s /srv/app/authorized_keys
+         ln -s one /srv/app/current; ln -s /srv/elsewhere /etc/outside",
+    );
     let before = everything(&host);
     admin
-        .run("sudo handrail --revert-after 6s checkpoint create a")
-        .succeeds();
+        .run("sudo handrail --revert-after 6s checkpoint create a --path /srv/app/current")
+        .succeeds()
+        .says("with --path: /etc/outside");
     host.setup(
-        "echo precious >/etc/new.conf; echo ALL: ALL >>/etc/hosts.deny; rm /home/alice/.ssh/authorized_keys
+        "echo precious >/etc/new.conf; echo ALL: ALL >>/etc/hosts.deny; : >/home/alice/.ssh/authorized_keys
+         ln -sfn two /srv/app/current
          iptables -P INPUT DROP; ip address del 10.0.0.1/24 dev eth0; kill $(cat /run/sshd.pid)",
     );
     host.wait_until("handrail status && ! test -e /etc/new.conf");

@@ -90,9 +90,22 @@ fn each_program_refuses_what_is_broken_and_takes_what_is_sound() {
         let before = host.state("/etc");
         edit(&host, path, broken).is_blocked_with(complaint);
         assert_eq!(host.state("/etc"), before, "{path}");
-        edit(&host, path, sound).succeeds().does_not_say("whether");
+        edit(&host, path, sound)
+            .succeeds()
+            .does_not_say("Not checked");
         assert_eq!(host.setup(&format!("cat {path}")).trim(), sound);
         edit(&host, path, sound).succeeds().says("stays as it is");
+    }
+    edit(&host, "/etc/cron.d/b", "1 * * * * /bin/true").is_blocked_with("no such user");
+    edit(&host, "/etc/cron.d/b.sh", "@daily root true").says("cron skips");
+    for unread in [
+        "sudoers.d/b.conf",
+        "ssh/sshd_config.d/b",
+        "nginx/sites-available/b",
+    ] {
+        edit(&host, &format!("/etc/{unread}"), "# b")
+            .succeeds()
+            .says("test doesn't read it");
     }
     host.run("stat -c %a /etc/sudoers.d/a /etc/cron.d/a; sysctl -n net.ipv4.ip_default_ttl")
         .says("440\n644\n70\n");

@@ -45,8 +45,20 @@ fn it_asks_first_and_the_difference_is_pending_until_it_is_kept() {
     host.setup("iptables -D INPUT -s 192.0.2.2 -j DROP");
     assert_eq!(host.state("/etc"), before);
 
-    admin.run(&live("-y", "true")).succeeds();
-    host.setup("handrail status");
+    for late in [
+        "sleep 2; touch /etc/late",
+        "setsid -f sh -c 'sleep 2; touch /etc/late'",
+    ] {
+        let script = format!("({late}) >/dev/null 2>&1 &");
+        admin
+            .run(&live("-y --revert-after 4s", &script))
+            .succeeds()
+            .says("yet to come");
+        host.wait_until("test -e /etc/late");
+        host.wait_until(
+            "! test -e /etc/late && handrail --json status | grep -q '\"pending\": \\[\\]'",
+        );
+    }
 }
 
 #[test]
@@ -68,6 +80,14 @@ fn a_lockout_or_a_failure_is_undone_at_once() {
         assert_eq!(host.state("/etc /home"), before, "{script}");
         host.setup("handrail status");
     }
+
+    admin
+        .run(&live("-y", "chmod 700 /home"))
+        .is_blocked_with("no undo will mend that");
+    host.setup("chmod 755 /home");
+    admin
+        .run("sudo handrail --revert-after 9m checkpoint create a; sudo chmod 700 /home; sudo handrail keep")
+        .is_blocked_with("mend it by hand");
 }
 
 #[test]

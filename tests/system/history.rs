@@ -86,6 +86,41 @@ fn a_true_conflict_names_the_operation_in_the_way() {
     host.run("sshd -T")
         .says("maxauthtries 6")
         .says("x11forwarding no");
+
+    let hosts = make(&host, &guard("echo 10.0.0.7 a >>/etc/hosts"));
+    host.setup("echo 10.0.0.8 by-hand >>/etc/hosts");
+    host.run(&format!("handrail -y rollback operation {hosts}"))
+        .is_blocked_with("add --merge");
+    make(&host, &format!("rollback operation {hosts} --merge"));
+    host.run("cat /etc/hosts")
+        .says("by-hand")
+        .does_not_say("10.0.0.7");
+
+    let append = |text, path| make(&host, &guard(&format!("printf '{text}\\n' >>{path}")));
+    let block = append("Match User bin\\nX11Forwarding yes", "/etc/ssh/sshd_config");
+    let within = append("PermitEmptyPasswords yes", "/etc/ssh/sshd_config");
+    host.run(&format!("handrail -y rollback operation {block}"))
+        .is_blocked_with(&within);
+
+    let format = append("log_format brief $status;", "/etc/nginx/conf.d/a.conf");
+    append("access_log /dev/null brief;", "/etc/nginx/conf.d/b.conf");
+    host.run(&format!("handrail -y rollback operation {format}"))
+        .is_blocked_with("nginx would refuse");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_rule_that_ufw_has_loaded_since_is_undone_live_too() {
+    let host = TestHost::new().with_sshd();
+    let [ssh, web, _] = ["allow 22", "allow 80", "enable"]
+        .map(|words| make(&host, &format!("firewall ufw {words}")));
+    let admin = host.ssh_from_client();
+    let undo = |id| admin.run(&format!("sudo handrail -y rollback operation {id}"));
+    undo(web).succeeds();
+    host.run("iptables -S; ufw status")
+        .says("dport 22")
+        .does_not_say("80 ");
+    undo(ssh).exits(3).says("port 22");
 }
 
 #[test]
@@ -114,7 +149,7 @@ fn one_line_of_a_plan_is_undone_alone() {
 #[ignore = "needs root: tests/run"]
 fn drift_names_what_was_undone_by_hand_and_not_what_was_replaced() {
     let host = TestHost::new().with_carol();
-    host.setup("touch /srv/file");
+    host.setup("touch /srv/file; printf '[a]\\non=1\\n' >/srv/ini");
     for (words, by_hand, loss) in [
         (
             "firewall add INPUT -s 192.0.2.1 -j DROP",
@@ -146,6 +181,21 @@ fn drift_names_what_was_undone_by_hand_and_not_what_was_replaced() {
             &guard("echo 10.0.0.7 a >>/etc/hosts"),
             "sed -i /10.0.0.7/d /etc/hosts",
             "10.0.0.7 a",
+        ),
+        (
+            &guard("printf '[b]\\non=1\\n' >>/srv/ini"),
+            "sed -i '$d' /srv/ini",
+            "on=1",
+        ),
+        (
+            "access ssh MaxSessions=3",
+            "printf 'Match all\\nMaxSessions 9\\n' >>/etc/ssh/sshd_config",
+            "overrules",
+        ),
+        (
+            "access password-policy --max-days 90",
+            "echo PASS_MAX_DAYS 999 >>/etc/login.defs",
+            "rival",
         ),
         (
             &guard("ip route add blackhole 192.0.2.9"),

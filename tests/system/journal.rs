@@ -35,6 +35,7 @@ fn history_shows_an_operation_in_full() {
     ));
     insta::assert_snapshot!(shown, @r"
     Operation:      ID (firewall policy)
+    Asked:          firewall policy FORWARD drop
     Status:         applied, rolled back
     Time:           TIME
     User:           root

@@ -113,7 +113,11 @@ impl Editing {
             let ending = api::change(context, &self.planner(Some(base.into()), new))?;
             out.show_part(&ending);
             let is_refused = matches!(ending.change.status, Status::Blocked | Status::Failed);
-            if !is_refused || context.caller().confirm("Edit it again?").is_err() {
+            let question = format!(
+                "Your text is in {}. Edit it again?",
+                text::shown_path(&draft.path)
+            );
+            if !is_refused || context.caller().confirm(&question).is_err() {
                 return Ok(ending);
             }
         }

@@ -172,7 +172,7 @@ impl History {
 impl Render for Operations {
     fn text(&self) -> String {
         if self.operations.is_empty() {
-            return "No operations on record.".into();
+            return "No operations found.".into();
         }
         tables::operations(&self.operations)
     }

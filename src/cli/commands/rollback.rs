@@ -16,6 +16,9 @@ use crate::core::api::rollback::{self, RolledBack};
 pub struct Rollback {
     #[command(subcommand)]
     scope: Scope,
+    /// Keep what has since been changed by hand too, where that doesn't conflict
+    #[arg(long, global = true)]
+    merge: bool,
 }
 
 #[derive(Subcommand)]
@@ -50,7 +53,7 @@ impl Rollback {
             Scope::Session { id } => rollback::Scope::Session(id),
             Scope::Last => rollback::Scope::Last,
         };
-        Request::call(|context| rollback::rollback(context, scope))
+        Request::call(move |context| rollback::rollback(context, scope, self.merge))
     }
 }
 

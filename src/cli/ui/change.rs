@@ -32,7 +32,7 @@ impl Render for ChangeResult {
             }
             Status::Blocked | Status::Failed if self.has_run_a_command() => {
                 format!(
-                    "{}\nWhat it changed has been undone, as far as a checkpoint covers.",
+                    "{}\nAll that a checkpoint covers is as it was before. Anything else that it did stays.",
                     found(&self.change)
                 )
             }
@@ -86,10 +86,14 @@ fn applied(result: &ChangeResult) -> String {
     let change = &result.change;
     let handrail = result.state.command();
     let id = change.short_id();
-    if result.has_run_a_command() && change.has_no_undo() {
-        return "\nIt changed nothing that a checkpoint covers, so nothing is pending.".into();
-    }
-    let ending = if let Some((step, time)) = change.checkpoint().zip(change.attempt.revert_at) {
+    let armed = change.checkpoint().zip(change.attempt.revert_at);
+    let ending = if let Some((_, time)) = armed.filter(|_| result.has_run_a_command()) {
+        format!(
+            "It has ended, but its effect may be yet to come. All that has changed by then is undone {}.\n\
+             To keep it, from a new connection: {handrail} keep {id}",
+            time_ahead(time)
+        )
+    } else if let Some((step, time)) = armed {
         format!(
             "Recorded, and pending: all goes back to the checkpoint {} {}.\n\
              To keep what you do until then, from a new connection: {handrail} keep {id}",

@@ -45,18 +45,21 @@ fn who(change: &Change) -> String {
     login.map_or(user.clone(), |login| format!("{login} as {user}"))
 }
 
-/// What was asked, and why. Where that doesn't tell what it came to, that follows.
+/// What was asked, and why. Where that tells no more than its name, what it came to.
 fn what(change: &Change) -> String {
-    let origin = &change.attempt.origin;
-    let is_told = origin.asked.is_some() && !change.is_rollback();
-    let gist = Some(change.gist()).filter(|gist| !is_told && !gist.is_empty());
-    let gist = gist.map(|gist| format!(": {gist}")).unwrap_or_default();
-    let reason = origin
+    let is_told = change.asked() != change.attempt.name && !change.is_rollback();
+    let what = if is_told {
+        change.asked().into()
+    } else {
+        change.gist()
+    };
+    let reason = change
+        .attempt
+        .origin
         .reason
-        .as_ref()
-        .map(|reason| format!("  # {reason}"))
-        .unwrap_or_default();
-    format!("{}{gist}{reason}", change.asked())
+        .iter()
+        .map(|reason| format!("  # {reason}"));
+    what + &String::from_iter(reason)
 }
 
 pub fn operations(changes: &[Change]) -> String {
@@ -65,11 +68,12 @@ pub fn operations(changes: &[Change]) -> String {
             change.short_id().into(),
             local_time(change.time),
             who(change),
+            change.attempt.name.clone(),
             status(change),
             what(change),
         ]
     });
-    let header = ["ID", "TIME", "USER", "STATUS", "OPERATION"];
+    let header = ["ID", "TIME", "USER", "OPERATION", "STATUS", "CHANGE"];
     table(header, rows)
 }
 

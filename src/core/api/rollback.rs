@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{ChangeResult, Context, Response, change};
 use crate::core::base::problem::Exit;
 use crate::core::journal::{Filter, Journal, SessionSummary, Status};
-use crate::core::ops::rollback::Rollback;
+use crate::core::ops::rollback::{Rollback, Undone};
 
 const RECENT_SESSIONS: u32 = 10;
 
@@ -37,21 +37,22 @@ impl Response for RolledBack {
 }
 
 /// Undoes what `scope` names, as a change like any other.
-pub fn rollback(context: &Context, scope: Scope) -> Result<RolledBack> {
+pub fn rollback(context: &Context, scope: Scope, merges: bool) -> Result<RolledBack> {
     let folder = context.state_folder_to_search()?;
-    let planner = match scope {
-        Scope::Operation(id, None) => Rollback::Operation(id),
-        Scope::Operation(id, Some(line)) => Rollback::Line(id, line),
-        Scope::Session(Some(id)) => Rollback::Session(id),
-        Scope::Session(None) => Rollback::ThisSession(context.session()?),
-        Scope::Last => Rollback::Last(context.session()?),
+    let of = match scope {
+        Scope::Operation(id, None) => Undone::Operation(id),
+        Scope::Operation(id, Some(line)) => Undone::Line(id, line),
+        Scope::Session(Some(id)) => Undone::Session(id),
+        Scope::Session(None) => Undone::ThisSession(context.session()?),
+        Scope::Last => Undone::Last(context.session()?),
     };
+    let planner = Rollback { of, merges };
     let ending = change(context, &planner)?;
 
     // A new terminal is a new session, and the change to undo is often in the one before.
     let found_nothing = ending.change.status == Status::Unchanged && !ending.change.is_rollback();
     let mut sessions = None;
-    if found_nothing && matches!(planner, Rollback::ThisSession(_)) {
+    if found_nothing && matches!(planner.of, Undone::ThisSession(_)) {
         let mut recent = Journal::open_to_read(&folder)?.sessions(&Filter {
             limit: Some(RECENT_SESSIONS + 1),
             since: None,

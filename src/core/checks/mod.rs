@@ -27,7 +27,7 @@ mod unsettled;
 pub use self::applications::{check_apps, check_operation};
 pub use self::proposal::{Proposal, RiskPolicy, Stage};
 pub use self::services::is_ssh_server;
-pub use self::trial::TrialPolicy;
+pub use self::trial::{TrialPolicy, way_in};
 pub use self::unsettled::{Unsettled, UnsettledBecause};
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::{ErrorCode, Problem};

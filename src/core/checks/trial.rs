@@ -54,6 +54,28 @@ pub(super) fn run(proposal: &Proposal, findings: &mut Findings) {
     }
 }
 
+/// Whether `user` gets in to the host as it stands, and if not, the programs' own words. `None` if that
+/// can't be told.
+pub fn way_in(view: &View, user: &str) -> Option<Result<(), String>> {
+    let trial = Trial {
+        before: view,
+        after: view,
+        user,
+        administrators: &|| accounts::keyholders(view),
+    };
+    let told = |verdict| match verdict {
+        Verdict::GetsIn { .. } => Some(Ok(())),
+        Verdict::ShutAlready(why) => Some(Err(why
+            .lines()
+            .skip(1)
+            .map(|line| format!("\n{line}"))
+            .collect())),
+        _ => None,
+    };
+    let all = Vec::from_iter(trial.run().into_iter().filter_map(told));
+    all.into_iter().reduce(Result::and)
+}
+
 /// Says whether the admin gets in beyond doubt. `None` if that could not be tried.
 pub(super) fn judge<'h>(
     proposal: &Proposal<'_, 'h>,
@@ -103,11 +125,11 @@ pub(super) fn judge<'h>(
             Verdict::Narrowed { why, .. } | Verdict::InDoubt(why) => {
                 proposal.risk.doubt(why, findings)
             }
-            Verdict::Untried(why) if is_required => {
+            Verdict::Untried(why) | Verdict::ShutAlready(why) if is_required => {
                 let message = format!("handrail can't tell whether this would lock you out: {why}");
                 proposal.risk.doubt(message, findings);
             }
-            Verdict::Untried(why) => {
+            Verdict::Untried(why) | Verdict::ShutAlready(why) => {
                 gets_in = None;
                 let why = why.lines().next().unwrap_or_default();
                 findings.notes.push(format!(

@@ -182,6 +182,9 @@ pub struct Attempt {
     /// Whether it began with a checkpoint, and its steps are what others did under that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_under_checkpoint: bool,
+    /// Whether its user's trial login worked when that checkpoint was taken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub had_way_in: bool,
     #[serde(flatten)]
     pub origin: Origin,
 }

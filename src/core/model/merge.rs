@@ -192,12 +192,55 @@ pub fn key_of(line: &str) -> Option<String> {
 }
 
 /// The keys that start more than one of a text's lines, and so name no setting.
-pub fn repeated_keys(text: &str) -> HashSet<String> {
+fn repeated_keys(text: &str) -> HashSet<String> {
     let mut seen = HashSet::new();
     text.lines()
         .filter_map(key_of)
         .filter(|key| !seen.insert(key.clone()))
         .collect()
+}
+
+fn starts_a_section(line: &str) -> bool {
+    line.starts_with('[')
+        || line.starts_with("Host ")
+        || key_of(line).is_some_and(|key| key == "match")
+}
+
+/// Each line, after the headings of the section and the blocks that it is in.
+pub fn placed_lines(text: &str) -> Vec<(String, &str)> {
+    let mut section = "";
+    let mut blocks = Vec::new();
+    let mut outdented = Vec::<(usize, &str)>::new();
+    let mut all = Vec::new();
+    for whole in text.split_inclusive('\n') {
+        let line = whole.trim();
+        let is_an_end = line.starts_with('}') || line.starts_with("</");
+        if is_an_end {
+            blocks.pop();
+        }
+        if is_an_end || key_of(line).is_none() {
+            all.push((String::new(), whole));
+            continue;
+        }
+        if blocks.is_empty() && starts_a_section(line) {
+            section = line;
+            all.push((String::new(), whole));
+            continue;
+        }
+        let depth = whole.len() - whole.trim_start().len();
+        outdented.retain(|(outer, _)| *outer < depth);
+        // Only where nothing else gives the structure, as in YAML.
+        let above = outdented
+            .iter()
+            .map(|(_, line)| line)
+            .filter(|_| blocks.is_empty() && section.is_empty());
+        let headings = [&section].into_iter().chain(&blocks).chain(above);
+        all.push((headings.copied().collect(), whole));
+        outdented.push((depth, line));
+        let is_a_tag = line.starts_with('<') && !line.contains("</") && !line.ends_with(" />");
+        blocks.extend((line.ends_with('{') || is_a_tag).then_some(line));
+    }
+    all
 }
 
 /// Whether a text has no blocks, sections or continued lines.
@@ -206,7 +249,10 @@ pub fn is_a_list(text: &str) -> bool {
         let is_indented = line.starts_with([' ', '\t']) && !line.trim().is_empty();
         let is_a_comment = line.trim_start().starts_with('#');
         !is_a_comment
-            && (is_indented || line.starts_with(['[', '<', '}']) || line.ends_with(['{', '\\']))
+            && (is_indented
+                || starts_a_section(line)
+                || line.starts_with(['<', '}'])
+                || line.ends_with(['{', '\\']))
     };
     !text.lines().any(is_structure)
 }
@@ -237,10 +283,22 @@ impl Versions<&str> {
             setting: &|line: &String| key_of(line).filter(|key| !repeated.contains(key)),
             is_edited_in_place: true,
         });
-        Merged {
-            result: merged.result.concat(),
+        // A line under another heading means something else, as one out of its `Match` does.
+        let placed = texts.into_iter().flat_map(placed_lines);
+        let known = HashSet::<_>::from_iter(placed.map(|(place, line)| (place, line.trim())));
+        let wanted = HashSet::<_>::from_iter(self.wanted.lines().map(str::trim));
+        let mut whole = Merged {
+            result: String::new(),
             is_clean: merged.is_clean,
+        };
+        for (place, line) in placed_lines(&merged.result.concat()) {
+            let is_at_home = known.contains(&(place, line.trim()));
+            whole.is_clean &= is_at_home;
+            whole
+                .result
+                .extend((is_at_home || wanted.contains(line.trim())).then_some(line));
         }
+        whole
     }
 }
 
@@ -294,6 +352,10 @@ mod tests {
             (["x,a 1,", "x,a 0,", "x,"], "x,a 0,"),
             (["p 1,p 2,", "p 1,", "p 1,p 3,"], "p 1,"),
             (["x,s {, a;,},", "x,", "x,s {, a;, b;,},"], "x,"),
+            (["x,Match y,a 1,", "x,", "x,Match y,a 1,b 1,"], "x,"),
+            (["[x],[y],a=1,", "[x],", "[x],[y],a=1,b=1,"], "[x],"),
+            (["x:, a,y:, b,", "x:, a,", "x:, a,y:, b, c,"], "x:, a,"),
+            (["x,", "x,Match y,a 1,", "x,b 1,"], "x,Match y,a 1,"),
         ] {
             assert_eq!(merged(texts), (result.into(), false), "{texts:?}");
         }

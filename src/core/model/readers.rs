@@ -21,6 +21,8 @@ pub struct Reader {
     #[serde(skip)]
     pub name: String,
     paths: Vec<Pattern>,
+    #[serde(default)]
+    skips: Vec<Pattern>,
     pub only_with: Option<PathBuf>,
     pub test: Option<Template>,
     #[serde(default)]
@@ -119,6 +121,13 @@ impl Template {
 }
 
 impl Reader {
+    /// Whether it takes no notice of a file by this name.
+    pub fn skips(&self, path: &Path) -> bool {
+        self.skips
+            .iter()
+            .any(|it| it.whole.matches(&text::of_path(path)))
+    }
+
     /// The lines of a test's output that say what is wrong.
     pub fn faults_in<'s>(&self, said: &'s str) -> Vec<&'s str> {
         let ignored = self.ignore.as_deref().and_then(|it| Regex::new(it).ok());

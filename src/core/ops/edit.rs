@@ -64,6 +64,10 @@ impl Planner for Edit {
         plan.findings
             .warnings
             .extend(present.is_none().then(is_new));
+        let is_emptied = || format!("the new text is empty, so this empties {shown}");
+        plan.findings
+            .warnings
+            .extend((new.is_empty() && !old.is_empty()).then(is_emptied));
         pam::mind_owners(plan, &self.path, [&old, &new]);
 
         plan.make_folders_for(&path)?;
@@ -115,6 +119,9 @@ fn write_for(reader: &Reader, path: &Path, write: Step, plan: &mut Plan) -> Resu
     let mut after = before.clone();
     write.predict(&mut after);
     let is_sound = readers::test([path.into()], [&before, &after], plan)?;
+    if is_sound {
+        readers::mind_if_unread(reader, path, &after, plan);
+    }
     let reload = reader.reload.as_ref();
     let reloader = reload.and_then(|command| Reloader::of(reader, command, path, &before));
     let is_idle = reload.is_some() && reloader.is_none();
@@ -133,7 +140,7 @@ fn write_for(reader: &Reader, path: &Path, write: Step, plan: &mut Plan) -> Resu
         plan.note(format!(
             "{daemon} is not running, so this counts from its next start"
         ));
-    } else if !is_reloaded {
+    } else if !is_reloaded && is_sound {
         reader
             .advice(path)
             .into_iter()
@@ -154,7 +161,12 @@ fn is_in_use(reader: &Reader, view: &View) -> bool {
 }
 
 /// What the command does to the kernel in a twin becomes steps, which are checked and can be undone.
-fn load_now(reader: &Reader, command: &Template, path: &Path, plan: &mut Plan) -> Result<()> {
+pub(super) fn load_now(
+    reader: &Reader,
+    command: &Template,
+    path: &Path,
+    plan: &mut Plan,
+) -> Result<()> {
     let words = command.words_for(path);
     if !plan.view().has_program(&words[0]) {
         return Ok(());

@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::edit;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::base::tree::Tree;
 use crate::core::model::readers::{Reader, Template};
 use crate::core::pipeline::Plan;
 use crate::core::settings::Config;
+use crate::core::step::Step;
+use crate::core::step::file::FileStep;
 use crate::core::twin::{Command, Streams};
-use crate::core::view::{Resource, View};
+use crate::core::view::{FirewallManager, Resource, View};
 
 const MOST_LINES: usize = 8;
 /// Each takes a twin, and a package may bring dozens.
@@ -157,6 +160,69 @@ fn indented(lines: &[&str]) -> String {
         .collect()
 }
 
+/// A test that passes whatever a file holds says nothing of it, as of a site that isn't enabled.
+pub fn mind_if_unread(reader: &Reader, path: &Path, view: &View, plan: &mut Plan) {
+    let name = &reader.name;
+    let shown = text::shown_path(path);
+    let is_skipped = || format!("{name} skips a file with a name like {shown}");
+    plan.findings
+        .warnings
+        .extend(reader.skips(path).then(is_skipped));
+    let command = reader
+        .test
+        .as_ref()
+        .filter(|it| !it.is_for_one_file() && !reader.on_host);
+    let Some(command) = command.filter(|it| view.has_program(&it.words_for(path)[0])) else {
+        return;
+    };
+    let mut spoilt = view.clone();
+    let real = view.resolve("write", path).unwrap_or(path.into());
+    let nonsense = FileStep::writing(&real, b"} ) nonsense ( {\n", 0o644, view);
+    nonsense
+        .into_iter()
+        .for_each(|step| Step::File(step).predict(&mut spoilt));
+    let test = Test {
+        reader,
+        command,
+        paths: &[path.into()],
+    };
+    if test.refusal(&spoilt) == Ok(None) {
+        plan.findings.unchecked.push(format!(
+            "{shown}, since {name}'s test doesn't read it. If that is unexpected, see to its name and to what \
+             includes it"
+        ));
+    }
+}
+
+fn files_of(plan: &Plan) -> Vec<PathBuf> {
+    let resources = plan.steps().flat_map(|step| step.resources());
+    resources.filter_map(Resource::into_file).collect()
+}
+
+/// Tests each file that the plan changes.
+pub fn test_plan(plan: &mut Plan) -> Result<()> {
+    let views = [plan.start().clone(), plan.view().clone()];
+    test(files_of(plan), views.each_ref(), plan).map(drop)
+}
+
+/// For the undo of a rule that was saved while ufw was off, and has been loaded since.
+pub fn load_ufws_rules(plan: &mut Plan) -> Result<()> {
+    let has_rules = plan
+        .steps()
+        .any(|step| step.resources().contains(&Resource::Firewall));
+    let is_saved =
+        |path: &PathBuf| path.ends_with("ufw/user.rules") || path.ends_with("ufw/user6.rules");
+    let saved = files_of(plan).into_iter().find(is_saved);
+    if let Some(path) = saved.filter(|_| !has_rules)
+        && plan.view().firewall_manager() == Some(FirewallManager::Ufw)
+        && let Some(reader) = Config::readers()?.of(&path)
+        && let Some(command) = &reader.load
+    {
+        edit::load_now(reader, command, &path, plan)?;
+    }
+    Ok(())
+}
+
 /// The mode that a new file needs in its place, if it needs any.
 pub fn mode_for(path: &Path) -> Result<Option<u32>> {
     Ok(Config::readers()?
@@ -166,9 +232,7 @@ pub fn mode_for(path: &Path) -> Result<Option<u32>> {
 
 /// For a plan that only writes files: says what has to read them again.
 pub fn note_reloads(plan: &mut Plan) -> Result<()> {
-    let resources = plan.steps().flat_map(|step| step.resources());
-    let paths = Vec::from_iter(resources.filter_map(Resource::into_file));
-    for (reader, paths) in Config::readers()?.of_all(paths) {
+    for (reader, paths) in Config::readers()?.of_all(files_of(plan)) {
         reader
             .advice(&paths[0])
             .into_iter()

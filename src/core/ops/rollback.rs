@@ -10,7 +10,14 @@ use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::settings::SessionId;
 
 /// A request to undo one recorded operation, or a session's, by their steps' inverses.
-pub enum Rollback {
+pub struct Rollback {
+    pub of: Undone,
+    /// Whether it keeps what others than handrail have changed since, rather than stop at that.
+    pub merges: bool,
+}
+
+/// What a rollback takes back.
+pub enum Undone {
     /// By its id, or the start of it.
     Operation(String),
     /// The same, and the number of one line of its plan file.
@@ -23,10 +30,10 @@ pub enum Rollback {
 
 impl Planner for Rollback {
     fn name(&self) -> &'static str {
-        match self {
-            Self::Operation(_) | Self::Line(..) => "rollback operation",
-            Self::Session(_) | Self::ThisSession(_) => "rollback session",
-            Self::Last(_) => "rollback last",
+        match self.of {
+            Undone::Operation(_) | Undone::Line(..) => "rollback operation",
+            Undone::Session(_) | Undone::ThisSession(_) => "rollback session",
+            Undone::Last(_) => "rollback last",
         }
     }
 
@@ -35,23 +42,24 @@ impl Planner for Rollback {
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
-        let named = match self {
-            Self::Operation(id) | Self::Line(id, _) => vec![journal.find_operation(id)?],
-            Self::Session(id) => journal.undoable_in(&journal.find_session(id)?)?,
-            Self::ThisSession(session) => journal.undoable_in(session.as_str())?,
-            Self::Last(session) => journal
+        plan.merges_others = self.merges;
+        let named = match &self.of {
+            Undone::Operation(id) | Undone::Line(id, _) => vec![journal.find_operation(id)?],
+            Undone::Session(id) => journal.undoable_in(&journal.find_session(id)?)?,
+            Undone::ThisSession(session) => journal.undoable_in(session.as_str())?,
+            Undone::Last(session) => journal
                 .last_change_in(session.as_str())?
                 .into_iter()
                 .collect(),
         };
         let Some(oldest) = named.last() else {
-            let which = if matches!(self, Self::Session(_)) {
+            let which = if matches!(self.of, Undone::Session(_)) {
                 "that"
             } else {
                 "this"
             };
             plan.note(format!("{which} session has no change to undo"));
-            if matches!(self, Self::Last(_)) {
+            if matches!(self.of, Undone::Last(_)) {
                 plan.note(
                     "each shell is a session of its own; for the others' changes, see: handrail \
                      history",
@@ -80,11 +88,11 @@ impl Planner for Rollback {
                 );
             }
             journal.wait_for_programs_of(operation);
-            match (why_not(operation), self) {
+            match (why_not(operation), &self.of) {
                 (Some(reason), _) => {
                     plan.note(format!("operation {} {reason}", operation.short_id()))
                 }
-                (None, &Self::Line(_, number)) => {
+                (None, &Undone::Line(_, number)) => {
                     let line = only_line(informed(operation, journal)?, number)?;
                     plan.roll_back_part(&line, &renames, journal);
                 }
@@ -113,6 +121,19 @@ impl Planner for Rollback {
             .any(|operation| operation.attempt.name == backup::Restore::NAME)
         {
             readers::note_reloads(plan)?;
+        }
+        let is_of_any_file =
+            |it: &Operation| ["edit", "guard", "firewall ufw"].contains(&&*it.attempt.name);
+        if named.iter().any(is_of_any_file) {
+            let later = journal.changes_after(&oldest.id)?;
+            // What came later may rest on what this takes away.
+            if later
+                .iter()
+                .any(|it| named.iter().all(|own| own.id != it.id))
+            {
+                readers::test_plan(plan)?;
+            }
+            readers::load_ufws_rules(plan)?;
         }
         Ok(())
     }

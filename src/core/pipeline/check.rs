@@ -6,7 +6,7 @@ use chrono::{SubsecRound, Utc};
 use super::timer::TimerState;
 use super::{Pipeline, Plan, Planner, Reach, only_local};
 use crate::core::base::findings::Findings;
-use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::checks::{self, Proposal, RiskPolicy, TrialPolicy, Unsettled, UnsettledBecause};
 use crate::core::host::daemons::applications::ApplicationProbes;
 use crate::core::host::net::target::TargetName;
@@ -43,6 +43,9 @@ impl Checked<'_> {
                 .all(|step| then.steps.iter().any(|other| is_like(step, other)))
     }
 }
+
+/// The way out of a lockout that no step has caused.
+pub(super) const BY_HAND: &str = "stay logged in, and mend it by hand";
 
 impl Pipeline {
     pub(super) fn plan<'h>(
@@ -134,9 +137,11 @@ impl Pipeline {
         }
     }
 
-    /// Why a new login would fail, after steps that are `done` and lead from `undone` to `live`.
+    /// Why a new login would fail, after the steps of `operation` that are `done` and lead from `undone`
+    /// to `live`.
     pub(super) fn new_login<'h>(
         &self,
+        operation: &Operation,
         done: Vec<Step>,
         undone: View<'h>,
         live: &View<'h>,
@@ -145,8 +150,19 @@ impl Pipeline {
         for step in done.into_iter().filter(|step| step.target().is_none()) {
             made.add_stage(step, live.clone());
         }
-        made.has_steps()
-            .then(|| checks::new_login(&self.proposal("keep", &made)))?
+        let by_its_steps = made
+            .has_steps()
+            .then(|| checks::new_login(&self.proposal("keep", &made)));
+        by_its_steps.flatten().or_else(|| {
+            let attempt = &operation.attempt;
+            let is_comparable = attempt.had_way_in && attempt.user == self.user.name;
+            let words = is_comparable.then(|| checks::way_in(live, &attempt.user))??.err()?;
+            let message = format!(
+                "you can no longer log in and become root, and no undo will mend that, since the checkpoint \
+                 doesn't cover the cause{words}"
+            );
+            Some(Problem::new(Exit::Blocked, ErrorCode::Lockout, message).hint(BY_HAND))
+        })
     }
 
     /// An SSH login's name and address are those that its server knows.
@@ -251,6 +267,10 @@ impl Pipeline {
             guarded: plan.guarded.clone(),
             meaning: plan.meaning.clone(),
             is_under_checkpoint: plan.snapshot.is_some(),
+            had_way_in: plan.snapshot.is_some()
+                && self.streams.is_some()
+                && !self.dry_run
+                && checks::way_in(&plan.before, &self.user.name) == Some(Ok(())),
             origin: self.origin(&plan.before),
             undoes: plan.undoes.clone(),
             unfinished: plan.unfinished.clone(),

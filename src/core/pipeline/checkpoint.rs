@@ -94,12 +94,7 @@ impl Operation {
     }
 
     /// Reads what has been done since its checkpoint, and stores all that it takes to undo that.
-    /// Also gives what could not be seen.
-    pub(super) fn find_steps(
-        &self,
-        checkpoint: &Checkpoint,
-        view: &View,
-    ) -> Result<(Event, Vec<String>)> {
+    pub(super) fn find_steps(&self, checkpoint: &Checkpoint, view: &View) -> Result<Event> {
         let content_store = view.content_store;
         content_store.start_saving();
         let way = Snapshot::way_back(checkpoint, Extent::Whole, view)?;
@@ -114,11 +109,10 @@ impl Operation {
         let steps = done
             .into_iter()
             .map(|step| StepRecord::new(step, Outcome::Applied, view));
-        let found = Event::Found {
+        Ok(Event::Found {
             steps: steps.collect(),
             notes: way.notes,
             revert_at: self.attempt.revert_at,
-        };
-        Ok((found, way.gaps))
+        })
     }
 }

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use chrono::{SubsecRound, Utc};
 
+use super::check::BY_HAND;
 use super::{Operator, Pipeline, Planner, WAIT_FOR_TURN, timer};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text::printable;
 use crate::core::host::system::program::Program;
-use crate::core::host::system::session::Running;
+use crate::core::host::system::session::{Running, Session};
 use crate::core::host::system::signals::Stop;
 use crate::core::journal::{Event, Journal, Operation, Standing, Status, Tickets};
 use crate::core::snapshot::{Extent, Snapshot};
@@ -163,11 +164,16 @@ impl Run<'_, '_> {
                 "after this sshd no longer ran",
             ))
         } else {
-            self.pipeline
-                .new_login(done, undone.with_sessions_of(&self.before), now)
+            self.pipeline.new_login(
+                &self.operation,
+                done,
+                undone.with_sessions_of(&self.before),
+                now,
+            )
         };
-        refusal.map(|it| {
-            it.hint("if you have another way in, use --force=lockout; the timer still runs")
+        refusal.map(|it| match it.hint.as_deref() {
+            Some(BY_HAND) => it,
+            _ => it.hint("if you have another way in, use --force=lockout; the timer still runs"),
         })
     }
 
@@ -189,29 +195,27 @@ impl Run<'_, '_> {
             }
         }
         let now = self.before.fresh();
-        let gaps = self.record(&now).map_err(|error| Problem::from(&error))?;
-        self.operation
-            .attempt
-            .safety
-            .unchecked
-            .extend(gaps.iter().map(|gap| format!("no undo covers this: {gap}")));
-        let mut undone = now.clone();
-        self.operation
-            .inverse()
+        let way = Snapshot::way_back(&self.checkpoint, Extent::Whole, &now)?;
+        let command = self.tickets().command(&self.operation.id);
+        // Otherwise its effect may be yet to come, and so the checkpoint stays in the place of steps.
+        if !way.steps.is_empty() && command.is_none_or(|it| !it.lingers()) {
+            self.record(&now).map_err(|error| Problem::from(&error))?;
+        }
+        let gaps = way
+            .gaps
             .iter()
-            .for_each(|step| step.predict(&mut undone));
-        self.lockout(self.operation.steps_in_effect(), undone, &now)
+            .map(|gap| format!("no undo covers this: {gap}"));
+        self.operation.attempt.safety.unchecked.extend(gaps);
+        self.lockout(way.reversed(), way.view, &now)
             .map_or(Ok(()), Err)
     }
 
-    fn record(&mut self, now: &View) -> Result<Vec<String>> {
+    fn record(&mut self, now: &View) -> Result<()> {
         if self.tickets().standing(&self.operation.id) != Some(Standing::Pending) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         self.operation.attempt.revert_at = Some(Utc::now().trunc_subsecs(3) + self.delay);
-        let (found, gaps) = self.operation.find_steps(&self.checkpoint, now)?;
-        self.append(found)?;
-        Ok(gaps)
+        self.append(self.operation.find_steps(&self.checkpoint, now)?)
     }
 
     fn append(&mut self, event: Event) -> Result<()> {
@@ -227,15 +231,12 @@ impl Run<'_, '_> {
         let is_pending = self.tickets().standing(&id) == Some(Standing::Pending);
         let gone = || Problem::failed(ErrorCode::TooLate, "a rollback or the timer came first");
         let Some(fault) = fault.or((!is_pending).then(gone)) else {
-            if self.operation.has_no_undo() {
-                self.append(Event::ended(Status::Applied, None))?;
-                timer::disarm(&id, state);
-            }
             self.operation.attempt.revert_at =
                 self.tickets().deadline(&id).map(|at| at.trunc_subsecs(3));
             return Ok(self.operation);
         };
         if is_pending && self.operation.checkpoint().is_some() {
+            self.tickets().command(&id).iter().for_each(Session::stop);
             // Without it the undo goes by the checkpoint.
             let _ = self.record(&self.before.fresh());
         }

@@ -12,7 +12,7 @@ use crate::core::model::netfilter::statement::{self, Statement};
 use crate::core::step::ruleset::RulesetStep;
 use crate::core::step::{Assessment, Step};
 use crate::core::store::ContentStore;
-use crate::core::view::View;
+use crate::core::view::{Resource, View};
 
 impl Plan<'_> {
     /// For an `undo` that finds other changes in its way. `whole` is the step that would overwrite those,
@@ -31,20 +31,24 @@ impl Plan<'_> {
             Assessment::Drifted(_, shown) => shown,
             _ => how,
         };
+        let resources = HashSet::from_iter(undo.resources());
         let merged = merged(undo, &view);
         if let Some(Merged {
             result,
             is_clean: true,
         }) = &merged
         {
-            self.note(format!(
-                "what has since been changed in {} stays",
-                undo.describe(&view).target
-            ));
+            let target = undo.describe(&view).target;
+            if !self.merges_others && !self.has_later_change_to(&resources, of, journal) {
+                self.note(format!(
+                    "to undo this and keep what has since been changed in {target}, add --merge"
+                ));
+                return Assessment::Drifted(whole, how);
+            }
+            self.note(format!("what has since been changed in {target} stays"));
             return result.assess(&view);
         }
         let mut later = journal.changes_after(&of.id).unwrap_or_default();
-        let resources = HashSet::<_>::from_iter(undo.resources());
         later.retain(|other| {
             !self.undoes.contains(&other.id) && other.resources().any(|it| resources.contains(&it))
         });
@@ -77,6 +81,22 @@ impl Plan<'_> {
         merged.map_or(Assessment::Needed(whole), |merged| {
             merged.result.assess(&view)
         })
+    }
+
+    /// One that this plan leaves in place. A rollback counts too, since it may have been merged.
+    fn has_later_change_to(
+        &self,
+        resources: &HashSet<Resource>,
+        since: &Operation,
+        journal: &Journal,
+    ) -> bool {
+        let ids = journal.that_left_changes().unwrap_or_default();
+        let later = ids
+            .iter()
+            .take_while(|id| **id != since.id)
+            .filter(|id| !self.undoes.contains(id));
+        let mut later = later.filter_map(|id| journal.operation(id).ok());
+        later.any(|it| it.resources().any(|it| resources.contains(&it)))
     }
 }
 

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use chrono::SubsecRound;
 
 use super::Pipeline;
+use super::check::BY_HAND;
 use super::timer::{self, TimerState};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text::{self, quoted};
@@ -218,12 +219,19 @@ impl Pending {
         }
         losses.reverse();
         // The connection that runs `keep` may be an old one, which proves nothing.
-        if is_in_effect
+        if (is_in_effect || self.operation.attempt.had_way_in)
             && !pipeline.force.passes(ErrorCode::Lockout)
-            && let Some(refusal) = pipeline.new_login(self.operation.steps_in_effect(), view, &live)
+            && let Some(refusal) = pipeline.new_login(
+                &self.operation,
+                self.operation.steps_in_effect(),
+                view,
+                &live,
+            )
         {
             let id = self.operation.short_id();
-            let hint = "let the timer undo it, or roll it back now; if you have another way in, use --force=lockout";
+            let way_out = refusal.hint.as_deref().filter(|hint| *hint == BY_HAND);
+            let way_out = way_out.unwrap_or("let the timer undo it, or roll it back now");
+            let hint = format!("{way_out}; if you have another way in, use --force=lockout");
             bail!(
                 refusal
                     .within(format!(
@@ -242,16 +250,13 @@ impl Pending {
         let found = self
             .operation
             .find_steps(&step.checkpoint, &View::of(&Host::local(), &content_store));
-        Some(found.map_or_else(
-            |error| Event::Found {
-                steps: Vec::new(),
-                notes: vec![format!(
-                    "what was done under it is not on record: {error:#}"
-                )],
-                revert_at: self.operation.attempt.revert_at,
-            },
-            |(found, _)| found,
-        ))
+        Some(found.unwrap_or_else(|error| Event::Found {
+            steps: Vec::new(),
+            notes: vec![format!(
+                "what was done under it is not on record: {error:#}"
+            )],
+            revert_at: self.operation.attempt.revert_at,
+        }))
     }
 
     fn ran_out(&self) -> Problem {

@@ -54,6 +54,8 @@ pub struct Plan<'h> {
     pub(super) failure: Option<Problem>,
     /// What keeps handrail from seeing the host. A dry run goes on in spite of it.
     pub(super) obstacle: Option<Problem>,
+    /// Whether a rollback merges with changes that are not handrail's, rather than stop at them.
+    pub merges_others: bool,
     /// Whether it undoes what was done by hand, which nobody may have another copy of.
     pub(super) undoes_handiwork: bool,
     pub(super) undoes: Vec<String>,
@@ -86,6 +88,7 @@ impl<'h> Plan<'h> {
             is_a_line: false,
             failure: None,
             obstacle: None,
+            merges_others: false,
             undoes_handiwork: false,
             undoes: Vec::new(),
             unfinished: Vec::new(),
@@ -93,6 +96,11 @@ impl<'h> Plan<'h> {
             littered: Vec::new(),
             lost_ids: Vec::new(),
         }
+    }
+
+    /// The host before any of the steps.
+    pub fn start(&self) -> &View<'h> {
+        &self.before
     }
 
     /// The host as it would be after the steps so far.

@@ -30,6 +30,8 @@ impl Plan<'_> {
 
     /// The same for some of its steps, which `part` has. The operation stays in effect.
     pub fn roll_back_part(&mut self, part: &Operation, renames: &Renames, journal: &Journal) {
+        // Its other lines are among them.
+        self.merges_others = true;
         self.push_for(part, part.inverse(), renames, Purpose::Rollback(journal));
         if self.has_steps() {
             self.undoes.push(part.id.clone());

@@ -43,9 +43,16 @@ pub fn key_files(view: &View) -> BTreeSet<(PathBuf, PathBuf)> {
             let is_real = |file: &PathBuf| {
                 file.is_absolute() && !file.starts_with("/dev") && !file.starts_with("/proc")
             };
+            // The keys may be behind a link.
+            let targets = Vec::from_iter(
+                files
+                    .iter()
+                    .filter_map(|file| view.resolve("read", file).ok()),
+            );
             all.extend(
                 files
                     .into_iter()
+                    .chain(targets)
                     .filter(is_real)
                     .map(|file| (account.home.clone(), file)),
             );

@@ -1,7 +1,7 @@
 //! The files in a snapshot: `/etc`, every user's keys, and what else was named.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,8 @@ const MOST_FILES: usize = 200_000;
 /// What Docker, Kubernetes and others keep up to date by themselves, or keep their own history in.
 const MAINTAINED: &str = "/etc/docker/key.json /etc/cni /etc/kubernetes /etc/rancher/node /etc/.git /etc/.etckeeper \
     /etc/lvm/archive /etc/lvm/backup /etc/lvm/cache /etc/adjtime /etc/.pwd.lock /etc/.updated";
+/// What links in `/etc` usually lead to, which is a package's or the kernel's.
+const NOT_AN_ADMINS: &str = "/usr /bin /sbin /lib /lib64 /run /var /proc /sys /dev";
 /// How the names of the revert timer's own units start.
 const TIMERS_UNITS: &str = "handrail-recover-";
 
@@ -91,6 +93,39 @@ fn walk(trees: &[PathBuf], view: &View) -> Result<(Nodes, Vec<PathBuf>), Problem
     Ok((nodes, mounts))
 }
 
+/// Of the links, only themselves are taken.
+fn links_out(nodes: &Nodes, trees: &[PathBuf]) -> Option<String> {
+    let leads_out = |(path, node): &(&PathBuf, &Node)| {
+        let Shape::Link { target } = &node.shape else {
+            return false;
+        };
+        let mut reached = path.parent().unwrap_or(path).to_owned();
+        for part in Path::new(target).components() {
+            match part {
+                Component::ParentDir => drop(reached.pop()),
+                part => reached.push(part),
+            }
+        }
+        let mut tops = NOT_AN_ADMINS
+            .split(' ')
+            .map(Path::new)
+            .chain(trees.iter().map(PathBuf::as_path));
+        !tops.any(|top| reached.starts_with(top))
+    };
+    let links = Vec::from_iter(
+        nodes
+            .iter()
+            .filter(leads_out)
+            .map(|(path, _)| text::shown_path(path)),
+    );
+    (!links.is_empty()).then(|| {
+        format!(
+            "what these links lead to is left out, unless you add it with --path: {}",
+            text::few(links.into_iter(), 4)
+        )
+    })
+}
+
 /// Its owner may have put anything there, or closed the way to it.
 fn single(path: &Path, view: &View) -> Result<Option<Node>, Problem> {
     if view
@@ -112,7 +147,15 @@ impl Files {
         warnings: &mut Vec<String>,
     ) -> Result<Self, Problem> {
         let mut trees = vec![view.resolve("read", ETC.as_ref())?];
+        let mut links = Vec::new();
         for path in named {
+            let folder = path
+                .parent()
+                .and_then(|folder| view.resolve("read", folder).ok());
+            let link = folder
+                .zip(path.file_name())
+                .map(|(folder, name)| folder.join(name));
+            links.extend(link.filter(|link| view.is_link(link)));
             let path = view.resolve("read", path)?;
             let shown = text::shown_path(&path);
             if ["/proc", "/sys", "/dev"]
@@ -128,7 +171,9 @@ impl Files {
             warnings.extend((!view.has_node(&path)).then(is_missing));
             trees.push(path);
         }
+        trees.extend(links);
         let (mut nodes, mounts) = walk(&trees, view)?;
+        warnings.extend(links_out(&nodes, &trees));
         let mut singles = BTreeSet::new();
         for (home, keys) in accounts::key_files(view) {
             match single(&keys, view) {
@@ -271,7 +316,7 @@ impl Files {
                 .is_some_and(|(now, then)| now.is_like(then));
             if is_alike
                 || left_alone.iter().any(|top| path.starts_with(top))
-                || is_log(path) && now.contains_key(path)
+                || is_log(path) && !path.starts_with(ETC) && now.contains_key(path)
             {
                 continue;
             }

@@ -46,6 +46,11 @@ impl Session {
         Process::with_pid(self.leader).is_some_and(|it| it.started == self.started)
     }
 
+    /// Whether any is left, such as one in the background.
+    pub fn lingers(&self) -> bool {
+        !self.members(&mut HashSet::new()).is_empty()
+    }
+
     /// With their children, which may have sessions of their own.
     fn members(&self, known: &mut HashSet<(i32, u64)>) -> Vec<i32> {
         let all = procfs::process::all_processes()

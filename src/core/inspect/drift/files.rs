@@ -1,13 +1,15 @@
 //! What a change to a file claims: that its new lines are there, and that its old ones are not.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
+
+use indexmap::{IndexMap, IndexSet};
 
 use super::claims::Claim;
 use crate::core::base::problem::Problem;
 use crate::core::base::tree::Tree;
 use crate::core::base::{secrets, text};
-use crate::core::model::merge::{key_of, repeated_keys};
+use crate::core::model::merge::{key_of, placed_lines};
 use crate::core::step::file::{is_private, text_of};
 use crate::core::step::files::{Change, is_state};
 use crate::core::store::ContentStore;
@@ -69,7 +71,6 @@ pub fn of_file(
         text_of(present, view.content_store),
     ];
     let mut claims = match (to, texts) {
-        _ if is_state(path) => return Vec::new(),
         (Some(left), [Some(old), Some(new), Some(present_text)]) if now.is_ok() => {
             let is_hidden = is_private(path, left)
                 || [&old, &new].iter().any(|it| secrets::is_secret(path, it));
@@ -101,48 +102,77 @@ pub fn of_file(
     claims
 }
 
-fn lines(text: &str) -> indexmap::IndexSet<&str> {
-    text.lines()
-        .map(str::trim)
-        .filter(|line| key_of(line).is_some())
-        .collect()
+/// How often a text has each line in each block, without its comments.
+fn lines(text: &str) -> IndexMap<(String, &str), usize> {
+    let mut counts = IndexMap::new();
+    for (place, line) in placed_lines(text) {
+        let line = line.trim();
+        if key_of(line).is_some_and(|key| key != "}") || line.starts_with("#include") {
+            *counts.entry((place, line)).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// The lines of each key in each block.
+fn by_key<'t>(
+    lines: &IndexMap<(String, &'t str), usize>,
+) -> HashMap<(String, String), Vec<&'t str>> {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for (place, line) in lines.keys() {
+        all.entry((place.clone(), key_of(line).unwrap_or_default()))
+            .or_default()
+            .push(*line);
+    }
+    all
 }
 
 fn of_lines(path: &Path, texts: [&str; 3], is_hidden: bool, view: &View) -> Vec<Claim> {
     let shown = text::shown_path(path);
-    let [old, new, now] = texts.map(lines);
-    let repeated = HashSet::<_>::from_iter(texts[..2].iter().flat_map(|text| repeated_keys(text)));
-    let set_anew = HashSet::<_>::from_iter(new.difference(&old).filter_map(|line| key_of(line)));
-    let claim = |line: &&str| {
-        let setting = key_of(line).filter(|key| !repeated.contains(key));
-        let is_there = new.contains(line);
+    let all = texts.map(lines);
+    let keyed = all.each_ref().map(by_key);
+    let claim = |placed: &(String, &str)| {
+        let (place, line) = placed;
+        let key = (place.clone(), key_of(line).unwrap_or_default());
+        let [old, new, now] = all
+            .each_ref()
+            .map(|it| it.get(placed).copied().unwrap_or(0));
+        let [set_before, set_then, set_now] =
+            keyed.each_ref().map(|it| it.get(&key).map_or(0, Vec::len));
+        let is_a_setting = set_before.max(set_then) == 1 && !key.1.is_empty();
         let which = if is_hidden {
             "a line".into()
         } else {
             format!("the line {}", text::quoted(line))
         };
-        let loss = match (is_there, now.contains(line)) {
-            (true, false) => Some(format!("{which} is gone from {shown}")),
-            (true, true) => overruled(path, line, view)
-                .ok()
-                .flatten()
-                .map(|by| format!("{by} overrules {which} in {shown}")),
+        let loss = if new < old {
             // The loss of its new value says it all.
-            (false, true) if !setting.iter().any(|key| set_anew.contains(key)) => {
-                Some(format!("{which} is back in {shown}"))
-            }
-            (false, _) => None,
+            let is_replaced = is_a_setting && set_then > 0;
+            (now > new && !is_replaced).then(|| format!("{which} is back in {shown}"))
+        } else if now < new {
+            Some(format!("{which} is gone from {shown}"))
+        } else if is_a_setting && set_before == 1 && set_now > 1 {
+            Some(format!("{shown} now has a rival to {which}"))
+        } else {
+            let rival = overruled(path, line, view).ok().flatten();
+            rival.map(|by| format!("{by} overrules {which} in {shown}"))
         };
-        let things = [Some(String::from(*line)), setting].into_iter().flatten();
+        let things = [*line].into_iter().chain(is_a_setting.then_some(&*key.1));
         Claim {
             things: things
-                .map(|thing| format!("{}\0{thing}", whole(path)))
+                .map(|thing| format!("{}\0{place}\0{thing}", whole(path)))
                 .collect(),
             whole: Some(whole(path)),
             loss: Ok(loss),
         }
     };
-    old.symmetric_difference(&new).map(claim).collect()
+    let [old, new, _] = &all;
+    let either = IndexSet::<_>::from_iter(old.keys().chain(new.keys()));
+    either
+        .into_iter()
+        .filter(|line| old.get(*line) != new.get(*line))
+        .map(claim)
+        .collect()
 }
 
 /// The place of a line that sshd reads before this one, and takes in its stead.

@@ -95,7 +95,7 @@ impl Layout {
                 || addresses
                     .iter()
                     .filter(|it| is_on_its_link(it))
-                    .any(|it| is_implied(it))
+                    .any(is_implied)
         };
         let routes = self.of(Part::DirectRoute).chain(self.of(Part::Route));
         let routes = Vec::from_iter(routes.filter(came_along));

@@ -67,11 +67,17 @@ impl FromStr for Setting {
 impl Config {
     /// The earlier line that gives another value to the key on this one, and so wins.
     pub fn overruling(&self, file: &Path, number: usize) -> Option<&Line> {
-        let mut global = self.lines.iter().filter(|line| line.condition.is_none());
+        let global = self.lines.iter().filter(|line| line.condition.is_none());
         let own = global
             .clone()
             .find(|line| line.file == file && line.number == number)?;
-        let first = global.find(|line| line.key == own.key)?;
+        let is_for_all = |line: &&Line| {
+            line.condition
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case("all"))
+        };
+        let for_all = self.lines.iter().filter(is_for_all);
+        let first = for_all.chain(global).find(|line| line.key == own.key)?;
         let counts_once =
             !is_among(&own.key, CUMULATIVE) && !is_among(&own.key, "include subsystem");
         (counts_once && !first.value.eq_ignore_ascii_case(&own.value)).then_some(first)

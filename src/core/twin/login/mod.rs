@@ -43,7 +43,9 @@ pub enum Verdict {
     },
     /// The change has an effect that the twin can't show.
     InDoubt(String),
-    /// No trial could be run, or the unchanged twin lets nobody in either.
+    /// The unchanged twin lets nobody in either.
+    ShutAlready(String),
+    /// No trial could be run.
     Untried(String),
 }
 
@@ -99,10 +101,10 @@ impl Trial<'_, '_> {
         let Some(worst) = lost.iter().max_by_key(|outcome| outcome.reach) else {
             return Ok(match best.reach {
                 Reach::Root | Reach::Everything => self.passing(&kept, visitor),
-                Reach::Shell => Verdict::Untried(best.told(&format!(
+                Reach::Shell => Verdict::ShutAlready(best.told(&format!(
                     "even unchanged, the twin doesn't let {you} become root by sudo"
                 ))),
-                Reach::Nothing => Verdict::Untried(
+                Reach::Nothing => Verdict::ShutAlready(
                     best.told(&format!("even unchanged, the twin doesn't let {you} in")),
                 ),
             });
