@@ -17,6 +17,8 @@ use crate::core::view::{Node, Shape, View};
 const ETC: &str = "/etc";
 const RESOLVERS: &str = "/etc/resolv.conf";
 const MOST_FILES: usize = 200_000;
+/// So many bytes are read only once, which is all of a usual `/etc`.
+const MOST_REMEMBERED: u64 = 8 << 20;
 /// What Docker, Kubernetes and others keep up to date by themselves, or keep their own history in.
 const MAINTAINED: &str = "/etc/docker/key.json /etc/cni /etc/kubernetes /etc/rancher/node /etc/.git /etc/.etckeeper \
     /etc/lvm/archive /etc/lvm/backup /etc/lvm/cache /etc/adjtime /etc/.pwd.lock /etc/.updated";
@@ -67,6 +69,7 @@ fn walk(trees: &[PathBuf], view: &View) -> Result<(Nodes, Vec<PathBuf>), Problem
     let mut nodes = Nodes::new();
     let mut mounts = Vec::new();
     let mut ahead = trees.to_vec();
+    let mut room = MOST_REMEMBERED;
     while let Some(path) = ahead.pop() {
         let is_named = trees.contains(&path);
         let is_wanted = (is_named || !left_alone.contains(&path))
@@ -86,7 +89,12 @@ fn walk(trees: &[PathBuf], view: &View) -> Result<(Nodes, Vec<PathBuf>), Problem
             let message = "a checkpoint holds up to 200,000 files, and these are more";
             return Err(Problem::invalid(message).hint("give --path smaller folders"));
         }
-        let node = Node::read(&root, &path, &found)?;
+        let node = if found.kind.is_file() && found.size <= room.min(LARGEST_IN_MEMORY) {
+            room -= found.size;
+            Node::remembering(&root, &path, &found, store)?
+        } else {
+            Node::read(&root, &path, &found)?
+        };
         node.lend(&root, &path, store);
         nodes.insert(path, node);
     }

@@ -11,6 +11,8 @@ use crate::core::view::{ENABLEMENT, View};
 
 /// These only set up a firewall or a network, which comes back by itself. Stopping one takes more away.
 const LOADERS: &str = "nftables netfilter-persistent iptables ip6tables ipset ufw networking";
+/// How the names of handrail's units for reverting and recovering start.
+const TIMERS: &str = "handrail-re";
 /// The others are started by something else, and come and go.
 const AN_ADMINS: &str = "enabled disabled masked generated";
 
@@ -30,6 +32,7 @@ pub fn switches(
                 .any(|word| now.contains(word) && then.contains(word))
         };
         !is_among(stem, LOADERS)
+            && !stem.starts_with(TIMERS)
             && view.unit_state(unit, ENABLEMENT).is_ok_and(|state| {
                 let comes_and_goes = || {
                     state != "enabled"

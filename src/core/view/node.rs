@@ -1,6 +1,6 @@
 //! Whatever can be at a path: a file, a folder, a link of either kind, or a special file.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -85,6 +85,24 @@ impl Node {
         Ok(Self {
             modified: found.modified,
             ..Self::new(shape, found.attributes.clone())
+        })
+    }
+
+    /// The same for a small file, whose bytes then stay at hand.
+    pub fn remembering(
+        root: &Root,
+        path: &Path,
+        found: &Found,
+        content_store: &ContentStore,
+    ) -> Result<Self, Problem> {
+        let mut bytes = Vec::with_capacity(found.size as usize);
+        let read = root
+            .open(path)
+            .and_then(|file| file.take(found.size).read_to_end(&mut bytes));
+        read.map_err(|error| paths::failure("read", path, &error))?;
+        Ok(Self {
+            modified: found.modified,
+            ..Self::holding(&bytes, found.attributes.clone(), content_store)
         })
     }
 
