@@ -75,6 +75,8 @@ pub fn usage_problem(error: &clap::Error) -> Problem {
         .get(ContextKind::InvalidSubcommand)
         .map(ToString::to_string)
         .unwrap_or_default();
+    let synopsis = error.get(ContextKind::Usage).map(ToString::to_string);
+    let is_guards = synopsis.is_some_and(|it| it.contains("handrail guard"));
     let hint = match unexpected.as_deref() {
         _ if subcommand == "help" => "put --help after the command",
         _ if subcommand.len() > 3
@@ -83,6 +85,9 @@ pub fn usage_problem(error: &clap::Error) -> Problem {
                 .all(|c| c.is_ascii_hexdigit() || c == '-') =>
         {
             "an id comes after a subcommand, as in: rollback operation ID, or history show ID"
+        }
+        Some(_) if is_guards => {
+            "the command goes last, after --, as in: handrail guard -- usermod -aG adm alice"
         }
         Some("-w" | "-a") => "an audit rule goes last, after --, as in: add -- -w /etc/hosts",
         Some("-m" | "--match" | "!") => {

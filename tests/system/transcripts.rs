@@ -103,6 +103,7 @@ fn guard_reads_as_recorded() {
     );
     story.both(
         "handrail guard -- true
+         handrail guard true
          handrail guard -- false
          handrail guard -- sh -c 'touch /boot/x; sleep 9 &'",
     );

@@ -35,6 +35,10 @@ pub fn test<'h>(
     [before, after]: [&View<'h>; 2],
     plan: &mut Plan,
 ) -> Result<bool> {
+    let paths = Vec::from_iter(paths);
+    if paths.is_empty() {
+        return Ok(true);
+    }
     let readers = Config::readers()?;
     let mut is_sound = true;
     for (reader, mut paths) in readers.of_all(paths) {
