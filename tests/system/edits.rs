@@ -235,6 +235,8 @@ fn the_config_adds_readers_and_guard_holds_only_new_faults_against_a_change() {
     let guard = |script: &str| host.run(&format!("handrail -y guard -- sh -c {}", quote(script)));
     guard("echo , >>/srv/app/a.json").is_blocked_with("--force=rejected");
     guard("echo 'gzipp on;' >/etc/nginx/conf.d/a.conf").is_blocked_with("nginx would refuse");
+    host.setup("sed -i s/python3/pyton/ /etc/handrail/config.toml");
+    edit(&host, "/srv/app/b.json", "{").says("test 'pyton' isn't installed");
     host.setup("echo 'gzipp on;' >/etc/nginx/conf.d/a.conf");
     guard("echo 'gzip_vary on;' >/etc/nginx/conf.d/b.conf")
         .succeeds()

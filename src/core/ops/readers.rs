@@ -172,13 +172,20 @@ pub fn mind_if_unread(reader: &Reader, path: &Path, view: &View, plan: &mut Plan
     plan.findings
         .warnings
         .extend(reader.skips(path).then(is_skipped));
-    let command = reader
-        .test
-        .as_ref()
-        .filter(|it| !it.is_for_one_file() && !reader.on_host);
-    let Some(command) = command.filter(|it| view.has_program(&it.words_for(path)[0])) else {
+    let Some(command) = &reader.test else {
         return;
     };
+    let program = &command.words_for(path)[0];
+    if !view.has_program(program) {
+        let missing = format!(
+            "{shown}, since {name}'s test {} isn't installed",
+            text::quoted(program)
+        );
+        return plan.findings.unchecked.push(missing);
+    }
+    if command.is_for_one_file() || reader.on_host {
+        return;
+    }
     let mut spoilt = view.clone();
     let real = view.resolve("write", path).unwrap_or(path.into());
     let nonsense = FileStep::writing(&real, b"} ) nonsense ( {\n", 0o644, view);
