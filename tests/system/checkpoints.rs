@@ -34,7 +34,8 @@ fn all_comes_back_and_the_restore_can_be_rolled_back() {
     for host in TestHost::each_backend() {
         let host = host.with_sshd();
         host.setup(
-            "sysctl net.ipv4.ip_forward=0; mkdir /srv/app; echo old >/srv/app/conf; ip6tables -t raw -A PREROUTING -s fd09::1 -j DROP
+            "sysctl net.ipv4.ip_forward=0; mkdir /srv/app; echo old >/srv/app/conf
+             ip6tables -t raw -A PREROUTING -s fd09::1 -j DROP
              ipset create old hash:ip; ipset add old 192.0.2.2; nft add table inet old
              ip link add old up type bridge; ip address add 10.6.0.1/24 dev old
              iptables -A INPUT -p tcp --dport 22 -j ACCEPT; handrail checkpoint create a --path /srv/app",
