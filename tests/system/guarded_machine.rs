@@ -124,12 +124,12 @@ fn a_package_is_installed_over_the_network_and_services_follow_their_files() {
     vm.wait_until(&page(81));
     vm.run("handrail -y rollback last").succeeds();
     vm.wait_until(&page(80));
-    vm.run(&guard(
-        "-y",
-        "echo junk >>/etc/nginx/nginx.conf; systemctl restart nginx",
-    ))
-    .exits(1)
-    .says("nothing has changed");
+    let breaking = "echo junk >>/etc/nginx/nginx.conf; systemctl restart nginx";
+    vm.run(&guard("-y", breaking))
+        .is_blocked_with("nginx would refuse");
+    vm.run(&guard("-y --force=rejected", breaking))
+        .exits(1)
+        .says("nothing has changed");
     vm.setup(&page(80));
 
     vm.run(&guard(

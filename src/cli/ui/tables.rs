@@ -47,7 +47,9 @@ fn who(change: &Change) -> String {
 
 /// What was asked, and why. Where that tells no more than its name, what it came to.
 fn what(change: &Change) -> String {
-    let is_told = change.asked() != change.attempt.name && !change.is_rollback();
+    let is_a_console_run = !change.attempt.commands.is_empty();
+    let is_told =
+        change.asked() != change.attempt.name && !change.is_rollback() && !is_a_console_run;
     let what = if is_told {
         change.asked().into()
     } else {
