@@ -6,7 +6,7 @@ use super::Plan;
 use crate::core::base::problem::Problem;
 use crate::core::host::fs::paths;
 use crate::core::journal::{Event, Journal, Operation, Outcome, Status, StepRecord};
-use crate::core::snapshot::{Extent, Scope, Snapshot};
+use crate::core::snapshot::{Extent, Scope, Snapshot, WayBack};
 use crate::core::step::Step;
 use crate::core::step::checkpoint::CheckpointStep;
 use crate::core::step::files::Change;
@@ -93,11 +93,16 @@ impl Operation {
         all.into_iter().flatten().filter(is_under).collect()
     }
 
-    /// Reads what has been done since its checkpoint, and stores all that it takes to undo that.
+    /// Reads what has been done since its checkpoint.
     pub(super) fn find_steps(&self, checkpoint: &Checkpoint, view: &View) -> Result<Event> {
+        self.found_on(&Snapshot::way_back(checkpoint, Extent::Whole, view)?, view)
+    }
+
+    /// Takes the `way` back to its checkpoint as what has been done since, and stores all that it takes
+    /// to undo that.
+    pub(super) fn found_on(&self, way: &WayBack, view: &View) -> Result<Event> {
         let content_store = view.content_store;
         content_store.start_saving();
-        let way = Snapshot::way_back(checkpoint, Extent::Whole, view)?;
         let done = way.reversed();
         way.steps.iter().try_for_each(|step| step.back_up(view))?;
         for step in done.iter().flat_map(Step::flattened) {
@@ -111,7 +116,7 @@ impl Operation {
             .map(|step| StepRecord::new(step, Outcome::Applied, view));
         Ok(Event::Found {
             steps: steps.collect(),
-            notes: way.notes,
+            notes: way.notes.clone(),
             revert_at: self.attempt.revert_at,
         })
     }

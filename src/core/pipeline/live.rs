@@ -17,7 +17,7 @@ use crate::core::host::system::program::Program;
 use crate::core::host::system::session::{Running, Session};
 use crate::core::host::system::signals::Stop;
 use crate::core::journal::{Event, Journal, Operation, Standing, Status, Tickets};
-use crate::core::snapshot::{Extent, Snapshot};
+use crate::core::snapshot::{Extent, Snapshot, WayBack};
 use crate::core::step::Step;
 use crate::core::store::{ChangeLock, Checkpoint};
 use crate::core::twin::Streams;
@@ -199,7 +199,8 @@ impl Run<'_, '_> {
         let command = self.tickets().command(&self.operation.id);
         // Otherwise its effect may be yet to come, and so the checkpoint stays in the place of steps.
         if !way.steps.is_empty() && command.is_none_or(|it| !it.lingers()) {
-            self.record(&now).map_err(|error| Problem::from(&error))?;
+            self.record(&way, &now)
+                .map_err(|error| Problem::from(&error))?;
         }
         let gaps = way
             .gaps
@@ -210,12 +211,12 @@ impl Run<'_, '_> {
             .map_or(Ok(()), Err)
     }
 
-    fn record(&mut self, now: &View) -> Result<()> {
+    fn record(&mut self, way: &WayBack, now: &View) -> Result<()> {
         if self.tickets().standing(&self.operation.id) != Some(Standing::Pending) {
             return Ok(());
         }
         self.operation.attempt.revert_at = Some(Utc::now().trunc_subsecs(3) + self.delay);
-        self.append(self.operation.find_steps(&self.checkpoint, now)?)
+        self.append(self.operation.found_on(way, now)?)
     }
 
     fn append(&mut self, event: Event) -> Result<()> {
@@ -238,7 +239,10 @@ impl Run<'_, '_> {
         if is_pending && self.operation.checkpoint().is_some() {
             self.tickets().command(&id).iter().for_each(Session::stop);
             // Without it the undo goes by the checkpoint.
-            let _ = self.record(&self.before.fresh());
+            let now = self.before.fresh();
+            if let Ok(way) = Snapshot::way_back(&self.checkpoint, Extent::Whole, &now) {
+                let _ = self.record(&way, &now);
+            }
         }
         // It then stays pending, and `status` and `recover` know of it.
         let undo = timer::undo(&id, "rollback operation", state, &self.pipeline.stop);

@@ -168,11 +168,7 @@ impl Layout {
             };
             entries.extend(entry.aged(since.seconds).filter(|_| is_missed));
         }
-        entries.sort_by_key(|entry| entry.part);
-        Self {
-            entries,
-            other_options: self.other_options.clone(),
-        }
+        self.with_entries(entries)
     }
 }
 

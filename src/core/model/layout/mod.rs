@@ -131,7 +131,10 @@ impl Layout {
             None => !going.contains(entry),
         };
         let entries = self.entries.iter().filter(stays).chain(&difference.to);
-        let mut entries = IndexSet::from_iter(entries.cloned());
+        self.with_entries(entries.cloned().collect())
+    }
+
+    fn with_entries(&self, mut entries: IndexSet<Entry>) -> Self {
         entries.sort_by_key(|entry| entry.part);
         Self {
             entries,

@@ -104,10 +104,10 @@ impl FileStep {
         (&self.path, [&self.from, &self.to].map(file_state))
     }
 
-    /// The same change, made to the file as `view` has it. `None` if that can't be merged.
+    /// The same change, made to the file as `view` has it. `None` if that can't be merged, or its
+    /// contents have not been recalled.
     pub fn merged(&self, view: &View) -> Option<Merged<Step>> {
         let content_store = view.content_store;
-        self.recall(content_store);
         let now = view.file(&self.path).ok()?;
         let [base, wanted] = self.states().1.map(Option::<&_>::cloned);
         let states = Versions {

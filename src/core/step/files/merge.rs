@@ -2,14 +2,14 @@
 
 use super::{Change, FilesStep, is_state, words};
 use crate::core::model::merge::{Merged, Versions};
+use crate::core::step::Step;
 use crate::core::step::file::merged_state;
-use crate::core::step::{Kind, Step};
 use crate::core::view::{Node, Shape, View};
 
 impl FilesStep {
-    /// The same change, made to the files as `view` has them. `None` if any can't be merged.
+    /// The same change, made to the files as `view` has them. `None` if any can't be merged, or its
+    /// contents have not been recalled.
     pub fn merged(&self, view: &View) -> Option<Merged<Step>> {
-        self.recall(view.content_store);
         let mut changes = Vec::new();
         let mut is_clean = true;
         for change in self.changes.iter() {
