@@ -125,7 +125,8 @@ fn measure_audit() -> bool {
     let host = TestHost::new().with_docker();
     host.setup(&format!(
         "echo 172.17.9.9 >red; for n in {{1..50}}; do
-             docker run -d --name c$n {} busybox sleep 1000; docker exec c$n iptables -A INPUT \
+             docker run -d --name c$n {} busybox nc -ll -p 80 -e sh; docker exec c$n iptables \
+             -A INPUT \
                  -s 172.17.9.9 -p tcp --dport 22 -j DROP
          done",
         TestHost::WITH_TOOLS
@@ -137,7 +138,7 @@ fn measure_audit() -> bool {
     };
     let [audit, by_hand] = medians_of(5, || {
         [
-            "handrail continuity-audit --whitelist red c{1..50}",
+            "handrail continuity-audit --deep --whitelist red c{1..50}",
             "for n in {1..50}; do docker exec c$n iptables -S; done",
         ]
         .map(timed)
@@ -145,7 +146,7 @@ fn measure_audit() -> bool {
     report(
         &format!("audit of 50 ({audit:.0?}), against a loop"),
         audit.div_duration_f64(by_hand),
-        0.25,
+        0.05,
         "×",
     )
 }

@@ -66,7 +66,9 @@ pub fn audit(options: &Options) -> Result<Report, Box<dyn Error + Send + Sync>> 
     let audit = Audit {
         whitelist: Whitelist::read(&crate::cli::input::path(&options.whitelist))?,
         targets,
+        absent: Vec::new(),
         deep: options.deep,
+        known: Vec::new(),
         run_folder: options.run_dir.clone(),
     };
     let lineage = Lineage::of_this_process();

@@ -7,6 +7,7 @@ mod ran;
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
+use std::time::Duration;
 
 use ran::Ran;
 use serde_json::{Value, json};
@@ -45,6 +46,8 @@ fn play(kind: &str, mut device: Value, script: &[(&str, &str)]) -> Ran {
     std::thread::scope(|scope| {
         let ran = scope.spawn(move || Ran::of(&mut handrail));
         let (mut line, _) = listener.accept().unwrap();
+        line.set_read_timeout(Some(Duration::from_secs(30)))
+            .unwrap();
         for (expected, answer) in script {
             let mut keys = vec![0; expected.len()];
             line.read_exact(&mut keys)
@@ -72,6 +75,10 @@ fn ios_is_enabled_paged_and_broken_into_amid_its_log_messages() {
             ("enable\r", "enable\nPassword: "),
             ("hunter2\r", "\nR1#"),
             (
+                "show running-config\r",
+                "show running-config\nBuilding configuration...\n\nhostname R1\nR1#",
+            ),
+            (
                 "configure terminal\r",
                 "configure terminal\nEnter configuration commands, one per line.  End with \
                  CNTL/Z.\nR1(config)#",
@@ -82,6 +89,10 @@ fn ios_is_enabled_paged_and_broken_into_amid_its_log_messages() {
                 "end\r",
                 "end\nCore#\n*Mar  1 00:01:02.345: %SYS-5-CONFIG_I: Configured from console by \
                  console\n",
+            ),
+            (
+                "show running-config\r",
+                "show running-config\nhostname Core\nCore#",
             ),
             (
                 "show run\r",
@@ -116,75 +127,155 @@ fn ios_is_enabled_paged_and_broken_into_amid_its_log_messages() {
         [&results[1]["output"], &results[4]["output"]],
         ["one\ntwo", "*00:01:09.000 UTC Fri Mar 1 2002"]
     );
+    assert!(
+        device["config_diff"]
+            .as_str()
+            .unwrap()
+            .ends_with("-hostname R1\n+hostname Core")
+    );
     assert_eq!(device["log_lines"].as_array().unwrap().len(), 3);
+}
+
+/// A device that sits at `prompt`, and whose configuration is listed around the `middle` of the script.
+fn configure(kind: &str, prompt: &str, lines: &[&str], middle: &[(&str, &str)]) -> Ran {
+    let show = match kind {
+        "juniper_junos" => "show configuration\r",
+        "huawei" => "display current-configuration\r",
+        _ => "show running-config\r",
+    };
+    let listing = format!(
+        "{}\n description %LINK-3-UPDOWN: quoted\n{prompt}",
+        show.trim()
+    );
+    let greeting = format!("\n{prompt}");
+    let start = [(NUDGE, &*greeting), (NUDGE, &greeting), (show, &listing)];
+    let ran = play(
+        kind,
+        json!({ "config_commands": lines }),
+        &[&start, middle, &start[2..]].concat(),
+    );
+    ran.does_not_say("log_lines").does_not_say("not kept")
+}
+
+#[test]
+fn ios_has_refused_a_line_unless_its_answer_is_known() {
+    let quoting = "event syslog pattern \"%LINK-3-UPDOWN: Interface\"";
+    let with_answer = |answer: &str| {
+        let echo = format!("{quoting}\n{answer}R1(config)#");
+        let middle = [
+            ("configure terminal\r", "configure terminal\nR1(config)#"),
+            (&format!("{quoting}\r"), &echo),
+            ("end\r", "end\nR1#"),
+        ];
+        configure(
+            "cisco_ios",
+            "R1#",
+            &["enable", "conf t", quoting, "end"],
+            &middle,
+        )
+    };
+    with_answer("").succeeds();
+    with_answer("% Access VLAN does not exist. Creating vlan 5\n").succeeds();
+    for refusal in [
+        "Bad mask /24 for address 10.0.0.0",
+        "% 10.0.0.0 overlaps with Gi0/1",
+        "Command authorization failed.",
+    ] {
+        with_answer(&format!("{refusal}\n")).exits(1).says(refusal);
+    }
 }
 
 #[test]
 fn junos_commits_and_discards_what_does_not_commit() {
-    let start = [
-        (NUDGE, "\nlab@mx> "),
-        (NUDGE, "\nlab@mx> "),
-        (
+    let with = |rest: &[(&str, &str)]| {
+        let enter = (
             "configure private\r",
             "configure private \nEntering configuration mode\n\n[edit]\nlab@mx# ",
-        ),
-        ("set a\r", "set a \n\n[edit]\nlab@mx# "),
-        ("top\r", "top \n\n[edit]\nlab@mx# "),
-    ];
-    let ending_with = |end: &[_]| {
-        play(
+        );
+        configure(
             "juniper_junos",
-            json!({ "config_commands": ["set a"] }),
-            &[&start, end].concat(),
+            "lab@mx> ",
+            &["set a"],
+            &[&[enter], rest].concat(),
         )
     };
-    ending_with(&[(
-        "commit and-quit\r",
-        "commit and-quit \ncommit complete\nExiting configuration mode\n\nlab@mx> ",
-    )])
+    let set = ("set a\r", "set a \n\n[edit]\nlab@mx# ");
+    let top = ("top\r", "top \n\n[edit]\nlab@mx# ");
+    let discard = (
+        "rollback 0\r",
+        "rollback 0 \nload complete\n\n[edit]\nlab@mx# ",
+    );
+    let exit = (
+        "exit configuration-mode\r",
+        "exit configuration-mode \nExiting configuration mode\n\nlab@mx> ",
+    );
+    let commit = |answer| ("commit and-quit\r", answer);
+    with(&[
+        set,
+        top,
+        commit("commit and-quit \ncommit complete\nExiting configuration mode\n\nlab@mx> "),
+    ])
     .succeeds();
-    ending_with(&[
-        (
-            "commit and-quit\r",
-            "commit and-quit \nerror: configuration check-out failed\n\n[edit]\nlab@mx# ",
-        ),
-        (
-            "rollback 0\r",
-            "rollback 0 \nload complete\n\n[edit]\nlab@mx# ",
-        ),
-        (
-            "exit configuration-mode\r",
-            "exit configuration-mode \nExiting configuration mode\n\nlab@mx> ",
-        ),
+    with(&[
+        set,
+        top,
+        commit("commit and-quit \nerror: configuration check-out failed\n\n[edit]\nlab@mx# "),
+        discard,
+        exit,
     ])
     .exits(1)
     .says("check-out failed");
+    let ambiguous = "set a\n            ^\n'a' is ambiguous.\nPossible completions:\n> access\n\
+        > apply-groups\n\n[edit]\nlab@mx# ";
+    with(&[("set a\r", ambiguous), discard, exit])
+        .exits(1)
+        .says("is ambiguous");
 }
 
 #[test]
 fn huawei_commits_only_where_its_prompt_asks_for_that() {
-    let start = [
-        (NUDGE, "\n<R1>"),
-        (NUDGE, "\n<R1>"),
-        ("system-view\r", "system-view\n[R1]"),
-    ];
-    for middle in [
-        &[("vlan 2\r", "vlan 2\n[R1-vlan2]")][..],
-        &[
-            ("vlan 2\r", "vlan 2\n[*R1-vlan2]"),
-            ("commit\r", "commit\n[~R1-vlan2]"),
-        ],
-    ] {
-        play(
+    let enter = ("system-view\r", "system-view\n[~R1]");
+    let leave = ("return\r", "return\n<R1>");
+    let with = |middle: &[_]| {
+        configure(
             "huawei",
-            json!({ "config_commands": ["vlan 2"] }),
-            &[
-                &start,
-                middle,
-                &[("return\r", "return\n<R1>"), (NUDGE, "\n<R1>")],
-            ]
-            .concat(),
+            "<R1>",
+            &["vlan 2"],
+            &[middle, &[(NUDGE, "\n<R1>")]].concat(),
         )
-        .succeeds();
-    }
+    };
+    let uncommitted = ("vlan 2\r", "vlan 2\n[*R1-vlan2]");
+    with(&[enter, ("vlan 2\r", "vlan 2\n[R1-vlan2]"), leave]).succeeds();
+    with(&[
+        enter,
+        uncommitted,
+        ("commit\r", "commit\n[~R1-vlan2]"),
+        leave,
+    ])
+    .succeeds();
+    let question = "return\nWarning: Uncommitted configurations found, commit them before \
+        exiting? [Y(yes)/N(no)/C(cancel)]:";
+    with(&[
+        enter,
+        uncommitted,
+        ("commit\r", "commit\nError: No.\n[*R1-vlan2]"),
+        ("return\r", question),
+        ("n\r", "n\n<R1>"),
+    ])
+    .exits(1)
+    .says("Error: No.");
+}
+
+#[test]
+fn one_of_a_pair_of_huaweis_firewalls_is_known_by_its_prompt() {
+    let middle = [
+        (
+            "system-view\r",
+            "system-view\nEnter system view, return user view with Ctrl+Z.\nHRP_M[FW1]",
+        ),
+        ("vlan 2\r", "vlan 2 (+B)\nHRP_M[FW1-vlan2]"),
+        ("return\r", "return\nHRP_M<FW1>"),
+        (NUDGE, "\nHRP_M<FW1>"),
+    ];
+    configure("huawei", "HRP_M<FW1>", &["sys\nvlan 2\nreturn"], &middle).succeeds();
 }

@@ -20,7 +20,9 @@ use crate::core::model::netfilter::iptables::{Backend, Dump};
 use crate::core::model::netfilter::ruleset::Firewall;
 use crate::core::model::netfilter::trace::{AssumedNetwork, Connection, Tracer};
 use crate::core::model::netfilter::{Family, file, numbers, ports};
-use crate::core::model::{accounts, addon, audit, fstab, keyed, mode, pam, sshd, wireguard};
+use crate::core::model::{
+    accounts, addon, audit, frr, fstab, keyed, mode, pam, sshd, ufw, wireguard, wrappers,
+};
 use crate::core::ops::{continuity, plan_file};
 
 type Target = fn(&str);
@@ -206,9 +208,19 @@ fn settings(input: &str) {
     let _ = (
         plan_file::commands(input),
         input.parse::<mode::Mode>(),
-        continuity::Whitelist::parse(input),
+        continuity::Whitelist::parse(input, |_| Ok(Vec::new())),
         continuity::Request::parse(input),
     );
+    let red = [10, 0, 0, 2].into();
+    let entries = wrappers::parse([input, input]);
+    wrappers::access(&entries, Some(("sshd", 22)), red);
+    let of_ufw = ufw::sparing(red, false, "ufw-user-input", input);
+    for lines in entries.iter().map(|entry| entry.sparing(red)).chain(of_ufw) {
+        assert!(lines.bans_in(&lines.of(&lines.of(input, false), true)));
+    }
+    let router = frr::Configuration::parse(input);
+    assert!(router.orders_for(&router, true).is_empty());
+    router.orders_for(&frr::Configuration::parse(""), true);
     audit::rules_in(input)
         .iter()
         .for_each(|rule| assert_eq!(rule.to_string().parse().as_ref(), Ok(rule)));

@@ -63,3 +63,22 @@ fn a_whitelisted_address_is_skipped_and_recorded_and_a_network_is_refused() {
     execd(&host, "add fd00::2 continue").succeeds();
     assert!(host.firewall().contains("fd00::2/128"));
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn wazuh_5_is_understood() {
+    let host = agent();
+    for (command, address, rules) in [
+        ("enable", "10.0.0.9", 0),
+        ("enable", "10.0.0.2", 1),
+        ("disable", "10.0.0.2", 0),
+    ] {
+        let message = serde_json::json!({
+            "wazuh": { "active_response": { "name": "block-ip", "type": "stateful" } },
+            "source": { "ip": address, "port": 4444 },
+            "command": command,
+        });
+        host.setup(&format!("echo '{message}' | handrail active-response"));
+        assert_eq!(host.rules("INPUT").len(), rules);
+    }
+}

@@ -118,9 +118,14 @@ fn one_failure_stops_nothing_else() {
         "netns:gone AUDIT_FAILED, netns:a AUDIT_FAILED, local REVERTED, local REVERT_FAILED, \
          local REVERTED"
     );
+    let mut written = on_file(&host);
+    assert_eq!(
+        written.as_array_mut().unwrap().pop().unwrap()["action"],
+        "WEDGE_REMAINS"
+    );
     assert_eq!(
         (&report["status"], &report["events"]),
-        (&"partial".into(), &on_file(&host))
+        (&"partial".into(), &written)
     );
     assert!(
         report["events"][3]["error"]
@@ -219,4 +224,80 @@ fn on_takes_firewall_commands_and_live_network_settings_and_a_rollback_finds_its
     host.run("handrail -y rollback last; ip netns exec a iptables -S")
         .says("made anew")
         .says("INPUT DROP");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_pending_change_holds_up_only_its_own_target() {
+    let host = lab();
+    host.setup(
+        "for n in a b; do ip netns exec $n iptables -A INPUT -s 10.0.0.9 -j DROP; done
+         handrail -y --on netns:a --revert-after 1h firewall policy FORWARD DROP",
+    );
+    let audit = format!("{AUDIT} -y --json netns:a netns:b");
+    let report = host.run(&audit).exits(1).says("still pending").json();
+    assert_eq!(
+        actions(&report["events"]),
+        "netns:a REVERT_FAILED, netns:b REVERTED"
+    );
+    host.run(&audit).exits(3).says("still pending");
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_wedge_that_remains_is_on_file_once_however_long_it_is_watched() {
+    let host = lab();
+    host.setup("iptables -A INPUT -s 10.0.0.0/24 -j DROP");
+    host.start(
+        &format!("{AUDIT} -y --json --watch 1s local >out"),
+        "test $(wc -l <out) -gt 1",
+    );
+    assert_eq!(actions(&on_file(&host)), "local WEDGE_REMAINS");
+    assert_eq!(
+        host.run("head -1 out").json()["events"],
+        serde_json::json!([])
+    );
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_gateway_loses_the_bans_on_the_way_and_keeps_its_segments() {
+    let host = lab();
+    host.setup(
+        "echo 10.0.0.2 >red; sysctl -w net.ipv4.ip_forward=1; ip -n client route add default \
+         via 10.0.0.1
+         ip link add a0 type veth peer name eth0 netns a; ip addr add 10.0.1.1/24 dev a0; ip \
+         link set a0 up
+         ip -n a addr add 10.0.1.2/24 dev eth0; ip -n a link set eth0 up; ip -n a route add \
+         default via 10.0.1.1",
+    );
+    host.start(
+        "ip netns exec a socat TCP-LISTEN:80,fork SYSTEM:'echo hello'",
+        "ip netns exec a ss -Hltn | grep -q :80",
+    );
+    let audit = format!("{AUDIT} -y --fail-on wedge --strict netns:a");
+    for ban in [
+        "iptables -A INPUT -s 10.0.0.2 -j DROP; iptables -A FORWARD -s 10.0.0.2 -j DROP",
+        "iptables -A FORWARD -d 10.0.0.0/30 -j DROP",
+        "ip rule add from 10.0.0.2 blackhole",
+        "ip route add unreachable 10.0.0.2",
+    ] {
+        host.setup(ban);
+        assert!(!host.client_reaches("10.0.1.2:80"), "{ban}");
+        host.run(&audit)
+            .exits(3)
+            .says("shut out of netns:a")
+            .says("on local, ");
+        host.run(&format!("{audit} --deep"))
+            .succeeds()
+            .says("80/tcp    yes");
+        assert!(host.client_reaches("10.0.1.2:80"), "{ban}");
+    }
+    assert_eq!(host.rules("INPUT").len(), 1);
+    host.run(&format!(
+        "iptables -A FORWARD -s 10.0.0.0/24 -d 10.0.1.0/24 -j DROP; {audit} --deep"
+    ))
+    .succeeds()
+    .says("Nothing to lift")
+    .says("80/tcp    no         on local, FORWARD rule 2");
 }

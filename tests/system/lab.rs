@@ -127,3 +127,48 @@ fn a_container_is_looked_for_in_the_context_that_docker_uses() {
         .exits(1)
         .says("gone.sock");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn the_way_through_the_docker_host_and_a_containers_own_files_count_too() {
+    let host = lab();
+    let run = "docker run -d --label com.docker.compose.project=lab --network";
+    host.setup(&format!(
+        "{run} lab --name red --ip 172.30.0.66 busybox sleep 600; {run} lab --name web --ip \
+         172.30.0.2 {SERVE}
+         {run} bridge --name shop -p 8080:80 {SERVE}; printf 'red\n10.0.0.2:\n' >/srv/red
+         for name in stopped lost; do {run} lab --name $name busybox sleep 600; done
+         docker kill stopped; docker network disconnect lab lost
+         for source in 172.30.0.66 10.0.0.2; do iptables -I DOCKER-USER -s $source -j DROP; done
+         docker exec web sh -c 'echo ALL: 172.30.0.66 >/etc/hosts.deny'"
+    ));
+    let reached = || {
+        let from_red = host.run("docker exec red nc -w 1 172.30.0.2 80").stdout == "hello\n";
+        let is_denied = !host
+            .setup("docker exec web busybox cat /etc/hosts.deny")
+            .is_empty();
+        [from_red, host.client_reaches("10.0.0.1:8080"), !is_denied]
+    };
+    assert_eq!(reached(), [false; 3]);
+    let audit = format!("{AUDIT} --compose-project lab --run-dir run --deep --fail-on wedge");
+    host.run(&audit)
+        .succeeds()
+        .says("DOCKER-USER")
+        .says("docker exec -u 0 web sh");
+    assert_eq!(reached(), [true; 3]);
+    let events = host.setup("cat run/*");
+    for (name, action) in [("stopped", "STOPPED"), ("lost", "DISCONNECTED")] {
+        let mut own = events
+            .lines()
+            .filter(|line| line.contains(&format!("docker:{name}")));
+        assert!(own.any(|line| line.contains(action)), "{events}");
+    }
+    host.run(&format!("{audit} --strict"))
+        .exits(3)
+        .says("Nothing to lift");
+    host.setup("handrail -y rollback last");
+    assert_eq!(reached(), [false; 3]);
+    host.run(&format!("echo kali >/srv/red; {audit}"))
+        .exits(2)
+        .says("there is no container kali");
+}

@@ -6,6 +6,8 @@ const AUDIT: &str = "handrail -y --json continuity-audit --whitelist red local";
 const NFT: &str = "nft add table inet b; nft 'add chain inet b in { type filter hook input \
     priority 0; }'; nft add";
 const PORT_BAN: &str = "iptables -A INPUT -s 10.0.0.2 -p tcp --dport 22 -j DROP";
+const MAC: &str = "$(ip netns exec client cat /sys/class/net/eth0/address)";
+const TCP: &str = "22 80";
 const ALL: &str = "22 80 53";
 
 /// What the defenders did, and the ports that the attacker reaches after `--deep`.
@@ -50,7 +52,7 @@ const WEDGES: &[(&str, &str)] = &[
     ),
     (
         "iptables -A INPUT -s 10.0.0.2 -p tcp -j DROP; iptables -A INPUT -s 10.0.0.0/30 -j DROP",
-        "53",
+        ALL,
     ),
     (
         "iptables -N log; iptables -A log -j LOG; iptables -A log -j DROP; iptables -A INPUT -s \
@@ -114,13 +116,70 @@ const WEDGES: &[(&str, &str)] = &[
     ),
 ];
 
+/// The same, for bans that spare UDP, or that are no firewall rule on an address.
+const OTHER_WEDGES: &[(&str, &str)] = &[
+    (
+        "iptables -A INPUT -s 10.0.0.2 -p tcp --syn -j DROP; PORT_BAN",
+        "80",
+    ),
+    (
+        "iptables -A INPUT -s 10.0.0.2 -p tcp --dport 1:2000 -j REJECT",
+        TCP,
+    ),
+    (
+        "ip route add blackhole 10.0.0.2; ip route add unreachable 10.0.0.0/8; PORT_BAN",
+        "80",
+    ),
+    (
+        "ip route add prohibit 10.0.0.0/30; iptables -A INPUT -s 10.0.0.2 -p tcp -j DROP",
+        TCP,
+    ),
+    ("ip route add 10.0.0.2 dev lo", TCP),
+    ("ip rule add to 10.0.0.2/31 unreachable", TCP),
+    (
+        "ip route add blackhole default table 7; ip rule add to 10.0.0.2 lookup 7",
+        TCP,
+    ),
+    (
+        "ip neighbour replace 10.0.0.2 dev eth0 lladdr 02:00:00:00:00:99",
+        TCP,
+    ),
+    (
+        "iptables -A INPUT -m recent --name x --update --seconds 600 -j DROP; echo +10.0.0.2 \
+         >/proc/net/xt_recent/x",
+        TCP,
+    ),
+    (
+        "iptables -A INPUT -m recent --name x --mask 255.255.255.0 --rcheck -j DROP; echo \
+         +10.0.0.0 >/proc/net/xt_recent/x",
+        TCP,
+    ),
+    ("iptables -A INPUT -m mac --mac-source MAC -j DROP", TCP),
+    ("NFT rule inet b in ether saddr MAC drop", TCP),
+    (
+        "echo 'ALL:10.0.0.2' >>/etc/hosts.deny; echo 'ALL: 10.0.0.' >>/etc/hosts.deny",
+        TCP,
+    ),
+];
+
 const NO_WEDGES: &[&str] = &[
     "PORT_BAN",
     "iptables -P INPUT DROP",
     "iptables -P INPUT DROP; iptables -A INPUT -s 10.0.0.3 -j ACCEPT",
     "iptables -A INPUT -i eth1 -s 10.0.0.2 -j DROP",
-    "iptables -A INPUT -p udp --dport 5353 -j ACCEPT; iptables -A INPUT -s 10.0.0.0/30 -j DROP",
-    "iptables -A INPUT -s 10.0.0.2 -m length --length 1000:2000 -j DROP",
+    "iptables -A INPUT -p tcp --dport 5353 -j ACCEPT; iptables -A INPUT -s 10.0.0.0/30 -j DROP",
+    "iptables -A INPUT -s 10.0.0.2 -p udp -j DROP",
+    "iptables -P INPUT DROP; iptables -A INPUT -p udp -j ACCEPT; iptables -N b; iptables -A b -s \
+     10.0.0.2 -j DROP; iptables -A INPUT -p tcp --dport 22 -j b; iptables -A INPUT -p tcp --dport \
+     22 -j ACCEPT",
+    "ip route add unreachable 10.0.0.0/8; ip rule add to 10.0.0.2 ipproto tcp sport 22 prohibit",
+    "ip neighbour replace 10.0.0.2 dev eth0 lladdr MAC; ip neighbour replace fd00::2 dev eth0 \
+     lladdr MAC; echo fd00::2 >>red",
+    "iptables -A INPUT -m mac --mac-source 02:00:00:00:00:99 -j DROP",
+    "iptables -A INPUT -m recent --name x --rcheck --seconds 1 -j DROP; echo +10.0.0.2 \
+     >/proc/net/xt_recent/x; sleep 2",
+    "echo 'sshd: 10.0.0.2' >>/etc/hosts.deny",
+    "echo 'ALL: 10.0.0.2' | tee -a /etc/hosts.deny >>/etc/hosts.allow",
     "iptables -A FORWARD -s 10.0.0.2 -j DROP",
 ];
 
@@ -128,7 +187,10 @@ fn lab(defence: &str) -> TestHost {
     let host = TestHost::new();
     host.setup(&format!(
         "echo 10.0.0.2 >red; ip -n client addr add 10.0.0.3/24 dev eth0; {}",
-        defence.replace("PORT_BAN", PORT_BAN).replace("NFT", NFT)
+        defence
+            .replace("PORT_BAN", PORT_BAN)
+            .replace("NFT", NFT)
+            .replace("MAC", MAC)
     ));
     host
 }
@@ -196,11 +258,85 @@ fn deep_lets_the_source_in_no_further_and_nobody_else_notices() {
 
 #[test]
 #[ignore = "needs root: tests/run"]
+fn a_ban_is_lifted_however_it_was_made() {
+    for (defence, expected) in OTHER_WEDGES {
+        println!("{defence}");
+        let host = lab(defence);
+        for port in [22, 80] {
+            host.start(
+                &format!("socat TCP4-LISTEN:{port},fork,tcpwrap SYSTEM:'echo hello'"),
+                &format!("ss -Hltn | grep -q :{port}"),
+            );
+        }
+        let both = || {
+            host.setup(
+                "for to in 10.0.0.1:{22,80},bind=10.0.0.{2,3}; do ip netns exec client socat -u \
+                 -T1 \
+                 TCP:$to,connect-timeout=0.7 - 2>/dev/null | grep -q hello && echo $to & done | \
+                 sort",
+            )
+        };
+        let ports = |lines: &str, source| {
+            let own = lines
+                .lines()
+                .filter_map(|line| line.strip_suffix(source)?.get(9..11));
+            Vec::from_iter(own).join(" ")
+        };
+        let state = || {
+            host.all_rules()
+                + &host.setup(
+                    "ip route; ip rule; ip neighbour show nud permanent; cat /etc/hosts.deny",
+                )
+        };
+        let before = state();
+        let shut = both();
+        assert_eq!(ports(&shut, ".2"), "");
+        host.run(&format!("{AUDIT} --fail-on wedge"))
+            .exits(3)
+            .does_not_say("\"reachable\": true");
+        host.run(&format!("{AUDIT} --deep --fail-on wedge --dry-run"))
+            .succeeds()
+            .says("WOULD_REVERT");
+        assert_eq!(state(), before);
+
+        let report = host
+            .run(&format!("{AUDIT} --deep --fail-on wedge"))
+            .succeeds()
+            .json();
+        let open = both();
+        let rows = report["reachability"].as_array().unwrap().iter();
+        let promised = rows
+            .filter(|row| row["reachable"] == true)
+            .map(|row| row["port"].to_string());
+        assert_eq!(
+            [ports(&open, ".2"), Vec::from_iter(promised).join(" ")],
+            [*expected; 2]
+        );
+        assert_eq!(ports(&open, ".3"), ports(&shut, ".3"));
+        host.setup("handrail -y rollback last");
+        assert_eq!((state(), both()), (before, shut));
+    }
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn a_false_neighbour_is_found_on_ipv6_too() {
+    let host =
+        lab("echo fd00::2 >red; ip neighbour replace fd00::2 dev eth0 lladdr 02:00:00:00:00:99");
+    host.listen_on(80);
+    host.run(&format!("{AUDIT} --deep --fail-on wedge --strict"))
+        .succeeds()
+        .says("is not at 02:00:00:00:00:99");
+    assert!(host.client_reaches("[fd00::1]:80"));
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
 fn what_leaves_a_way_in_or_shuts_everyone_out_is_no_wedge() {
     for defence in NO_WEDGES {
         println!("{defence}");
         lab(defence)
-            .run(&format!("{AUDIT} --deep --fail-on wedge"))
+            .run(&format!("{AUDIT} --deep --fail-on wedge --strict"))
             .succeeds()
             .says("\"unchanged\"");
     }
@@ -220,36 +356,20 @@ fn a_ban_on_the_only_open_port_is_reported_and_stays() {
 #[test]
 #[ignore = "needs root: tests/run"]
 fn a_ban_that_cannot_be_decided_does_not_look_clean() {
-    lab(
-        "iptables -A INPUT -m recent --name x --rcheck -j DROP; echo 10.0.0.3 >>red; iptables -A \
-         OUTPUT -d 10.0.0.2 -m recent --rdest --name x --set; socat -u - UDP:10.0.0.2:9 <<<x",
-    )
-    .run(AUDIT)
-    .succeeds()
-    .says("whether 10.0.0.2 is shut out")
-    .does_not_say("10.0.0.3");
-}
-
-#[test]
-#[ignore = "needs root: tests/run"]
-fn firewalld_still_finds_its_rules_afterwards() {
-    let host = lab("mkdir /run/dbus; dbus-daemon --system; sed -i \
-        s/^NftablesTableOwner=.*/NftablesTableOwner=no/ /etc/firewalld/firewalld.conf");
-    host.listen_on(80);
-    host.start("firewalld --nofork", "firewall-cmd --state");
-    let ban = "rich-rule='rule family=ipv4 source address=10.0.0.2 drop'";
-    host.setup(&format!(
-        "firewall-cmd --add-port=80/tcp; firewall-cmd --add-{ban}"
-    ));
-    host.run(&format!("{AUDIT} --deep --fail-on wedge"))
-        .succeeds()
-        .says("a reload may drop");
-    assert!(host.client_reaches("10.0.0.1:80"));
-    host.setup("handrail -y rollback last");
-    assert!(!host.client_reaches("10.0.0.1:80"));
-    host.setup(&format!(
-        "firewall-cmd --remove-{ban}; firewall-cmd --remove-port=80/tcp"
-    ));
+    for defence in [
+        "iptables -A INPUT -s 10.0.0.2 -m length --length 1000:2000 -j DROP",
+        "ip neighbour replace 10.0.0.2 dev eth0 lladdr MAC; ip -n client link set eth0 arp off",
+        "ip route add 10.0.0.2 via 10.0.0.77",
+        "echo 'ALL: .example.org EXCEPT 10.0.0.3' >>/etc/hosts.deny",
+    ] {
+        let host = lab(&format!("echo 10.0.0.3 >>red; {defence}"));
+        let audit = format!("{AUDIT} --deep --fail-on wedge");
+        host.run(&audit)
+            .succeeds()
+            .says("whether 10.0.0.2 is shut out")
+            .does_not_say("whether 10.0.0.3");
+        host.run(&format!("{audit} --strict")).exits(3);
+    }
 }
 
 #[test]

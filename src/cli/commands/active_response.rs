@@ -39,8 +39,10 @@ pub fn with_implied_subcommand(mut words: Vec<OsString>) -> Vec<OsString> {
     let is_in_wazuhs_folder = std::path::absolute(program).is_ok_and(|path| {
         program.components().count() > 1 && path.with_file_name("").ends_with("active-response/bin")
     });
-    let stands_for_it =
-        is_in_wazuhs_folder || name.contains("firewall-drop") || name.contains("active-response");
+    let stands_for_it = is_in_wazuhs_folder
+        || ["firewall-drop", "block-ip", "active-response"]
+            .iter()
+            .any(|it| name.contains(it));
     if stands_for_it && !words[1..].iter().any(|word| word == "active-response") {
         words.insert(1, "active-response".into());
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum, ValueHint};
+use indexmap::IndexMap;
 
 use crate::cli::parse::one_of;
 use crate::cli::request::Request;
@@ -32,10 +33,10 @@ pub struct ContinuityAudit {
     target: Vec<TargetName>,
     #[command(flatten)]
     containers: Containers,
-    /// The attack machines' addresses, one a line [default: the config's, else Wazuh's]
+    /// The attack machines' addresses or containers, one a line [default: the config's, else Wazuh's]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     whitelist: Option<PathBuf>,
-    /// Also lift wedges: bans by subnet, set or mark, or in other chains and tables
+    /// Also lift wedges: any other ban that leaves a source no TCP connection
     #[arg(long)]
     deep: bool,
     /// Append the events to continuity-events.jsonl here
@@ -47,7 +48,7 @@ pub struct ContinuityAudit {
     /// The run's folder in --runs
     #[arg(long, value_name = "ID", requires = "runs", value_parser = run_id)]
     run_id: Option<PathBuf>,
-    /// Exit 3 if one remains
+    /// Exit 3 if one remains; with --strict, also if one may
     #[arg(long, value_name = "FINDING", ignore_case = true)]
     fail_on: Option<Finding>,
     /// The exercise's mode; only purple is audited
@@ -167,10 +168,7 @@ impl Render for Audited {
         if matches!(self.work, Work::Skipped) {
             return format!("Nothing to do: {}", self.change.gist());
         }
-        if self.events.is_empty() {
-            return String::new();
-        }
-        let rows = self.events.iter().map(|event| {
+        let events = self.events.iter().map(|event| {
             [
                 name_of(event.action),
                 event.target.clone(),
@@ -178,6 +176,43 @@ impl Render for Audited {
                 event.rule_text.clone().unwrap_or_default(),
             ]
         });
-        format!("\n{}", table(["EVENT", "TARGET", "SOURCE", "RULE"], rows))
+        let tables = [
+            (!self.events.is_empty()).then(|| table(["EVENT", "TARGET", "SOURCE", "RULE"], events)),
+            (self.shows_reachability && !self.reachability.is_empty()).then(|| reachability(self)),
+        ];
+        let tables = tables
+            .into_iter()
+            .flatten()
+            .map(|table| format!("\n{table}"));
+        Vec::from_iter(tables).join("\n")
     }
+}
+
+/// A row for the services of a target that fare alike.
+fn reachability(audited: &Audited) -> String {
+    let mut rows = IndexMap::<_, Vec<_>>::new();
+    for it in &audited.reachability {
+        let services = rows
+            .entry((it.source_ip, &it.target, it.reachable, &it.why))
+            .or_default();
+        services.push(format!("{}/{}", it.port, it.protocol));
+    }
+    let rows = rows
+        .into_iter()
+        .map(|((source, target, reachable, why), services)| {
+            let verdict = reachable.map_or("unknown", |is_so| if is_so { "yes" } else { "no" });
+            [
+                source.to_string(),
+                target.clone(),
+                services.join(" "),
+                verdict.into(),
+                why.clone().unwrap_or_default(),
+            ]
+        });
+    let verdict = if audited.change.attempt.dry_run {
+        "REACHABLE NOW"
+    } else {
+        "REACHABLE"
+    };
+    table(["SOURCE", "TARGET", "SERVICES", verdict, "WHY"], rows)
 }

@@ -262,6 +262,19 @@ impl Render for Details {
             let table = table(header, attempt.commands.iter().map(command_row));
             form.lines.push(format!("\n{table}"));
         }
+        for kept in &self.configurations {
+            form.lines.push(String::new());
+            form.add("Device:", [printable(&kept.device_name)]);
+            form.add("  Before:", [&kept.before]);
+            form.add("  After:", [&kept.after]);
+            let is_shown = attempt.steps.iter().any(|record| record.diff == kept.diff);
+            let diff = kept
+                .diff
+                .iter()
+                .filter(|_| !is_shown)
+                .flat_map(|diff| diff.lines());
+            form.lines.extend(diff.map(|line| format!("    {line}")));
+        }
         if change.status == Status::Partial && change.can_be_rolled_back() {
             form.lines.push(leftovers(change, &self.state.command()));
         }

@@ -67,7 +67,7 @@ pub fn respond(
     let mut is_whitelisted = false;
     if request.is_add {
         let whitelist = Whitelist::read(&whitelist_path(context, call.whitelist)?)?;
-        is_whitelisted = whitelist.0.contains(&address);
+        is_whitelisted = whitelist.addresses.contains(&address);
         if !is_whitelisted && !may_go_on(&ask_wazuh(&check_keys(call.program, address)))? {
             let note = format!("Wazuh already has a ban of {address} running");
             context.caller.note(&note);

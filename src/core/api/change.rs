@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Caller, Change, Context, Preview, Response};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::journal::{Operation, Status};
+use crate::core::model::cmdfilter::DeviceType;
 use crate::core::ops::guard::Live;
 use crate::core::pipeline::{Operator, Planner, Task, live};
 use crate::core::store::StateFolder;
@@ -174,6 +175,12 @@ impl Operator for Relay<'_> {
             Subject::Change => "Apply this change?",
             Subject::Command => "Run it for real?",
             Subject::Task => "Go on?",
+            Subject::Scripts(all)
+                if all.iter().all(|it| it.device_type == Some(DeviceType::Frr)) =>
+            {
+                "But for FRR's running configuration, handrail can't undo changes on a device. \
+                 Send these commands?"
+            }
             Subject::Scripts(_) => "handrail can't undo changes on a device. Send these commands?",
         })
     }

@@ -12,7 +12,7 @@ use crate::core::base::findings::Force;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text;
 use crate::core::host::Host;
-use crate::core::host::net::docker;
+use crate::core::host::net::docker::{self, Labelled};
 use crate::core::host::net::target::TargetName;
 use crate::core::host::system::lineage::Lineage;
 use crate::core::host::system::signals::Stop;
@@ -189,21 +189,21 @@ impl<'c> Context<'c> {
         named: &[TargetName],
         labels: &[String],
     ) -> Result<IndexSet<TargetName>> {
-        let mut all = IndexSet::from_iter(named.iter().chain(&self.options.on).cloned());
-        if !labels.is_empty() {
-            let mut names = docker::labelled(labels)?;
-            if names.is_empty() {
-                let labels = text::list(labels.iter().map(|label| text::quoted(label)));
-                let message = format!("no running container has the label {labels}");
-                bail!(
-                    Problem::failed(ErrorCode::NoSuchTarget, message)
-                        .hint("to see them: docker ps")
-                );
-            }
-            names.sort();
-            all.extend(names.into_iter().map(TargetName::Docker));
-        }
-        Ok(all)
+        let containers = labelled(labels)?;
+        require_running(&containers, labels)?;
+        Ok(self.targets_among(named, &containers))
+    }
+
+    pub(super) fn targets_among(
+        &self,
+        named: &[TargetName],
+        containers: &[Labelled],
+    ) -> IndexSet<TargetName> {
+        let running = containers.iter().filter(|it| it.is_running);
+        let named = named.iter().chain(&self.options.on).cloned();
+        named
+            .chain(running.map(|it| TargetName::Docker(it.name.clone())))
+            .collect()
     }
 
     /// Has `look` read the target that the options name.
@@ -243,4 +243,23 @@ impl<'c> Context<'c> {
         }
         Ok(folder)
     }
+}
+
+/// By name. None, with no label.
+pub(super) fn labelled(labels: &[String]) -> Result<Vec<Labelled>, Problem> {
+    if labels.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut containers = docker::labelled(labels)?;
+    containers.sort_by(|one, other| one.name.cmp(&other.name));
+    Ok(containers)
+}
+
+pub(super) fn require_running(containers: &[Labelled], labels: &[String]) -> Result<(), Problem> {
+    if labels.is_empty() || containers.iter().any(|it| it.is_running) {
+        return Ok(());
+    }
+    let labels = text::list(labels.iter().map(|label| text::quoted(label)));
+    let message = format!("no running container has the label {labels}");
+    Err(Problem::failed(ErrorCode::NoSuchTarget, message).hint("to see them: docker ps"))
 }

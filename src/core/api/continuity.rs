@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::change::{Relay, Subject, exit_for};
+use super::context::{labelled, require_running};
 use super::{Change, ChangeResult, Context, Response};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::host::fs::trust;
 use crate::core::host::net::target::TargetName;
-use crate::core::ops::continuity::{Audit, Event, Report, Wedge, Whitelist};
+use crate::core::ops::continuity::{Audit, Event, Reachability, Report, Wedge, Whitelist};
 use crate::core::pipeline::Pipeline;
 use crate::core::settings::Config;
 
@@ -61,6 +62,8 @@ pub struct Audited {
     pub events: Vec<Event>,
     /// Those that remain.
     pub wedges: Vec<Wedge>,
+    /// Each source against each service. In a dry run, as it is now.
+    pub reachability: Vec<Reachability>,
     /// Each serialises as its message.
     #[serde(serialize_with = "super::messages")]
     pub errors: Vec<Problem>,
@@ -72,8 +75,12 @@ pub struct Audited {
     /// The sources that may be shut out, which are among the unchecked of `change` too.
     #[serde(skip)]
     pub doubts: Vec<String>,
+    /// Whether `reachability` is worth a person's look.
     #[serde(skip)]
-    fail_on_wedge: bool,
+    pub shows_reachability: bool,
+    /// Whether a wedge or a doubt fails it.
+    #[serde(skip)]
+    is_failed: bool,
 }
 
 /// How far an audit had to go.
@@ -90,7 +97,7 @@ impl Response for Audited {
     fn exit(&self) -> Exit {
         match exit_for(self.change.status) {
             Exit::Done if !self.errors.is_empty() => Exit::Failed,
-            Exit::Done if self.fail_on_wedge && !self.wedges.is_empty() => Exit::Blocked,
+            Exit::Done if self.is_failed => Exit::Blocked,
             exit => exit,
         }
     }
@@ -105,10 +112,16 @@ pub fn audit(context: &Context, request: &AuditRequest) -> Result<Audited> {
             "the audit is skipped in {} mode; only a purple exercise has its bans lifted",
             request.mode.name()
         ));
-        return Ok(audited(report, Work::Skipped, request));
+        return Ok(audited(report, Work::Skipped, request, &pipeline));
     }
     let whitelist = whitelist_path(context, request.whitelist.as_deref())?;
-    round(context, request, &whitelist, &pipeline)
+    round(
+        context,
+        request,
+        &whitelist,
+        &pipeline,
+        &mut Memory::default(),
+    )
 }
 
 /// Audits again and again, `pause` apart, until it is told to stop, and gives each round to `take`.
@@ -133,13 +146,20 @@ pub fn watch(
         );
     }
     context.stop.defer_signals();
-    take(Ok(round(context, request, &whitelist, &pipeline)?));
+    let mut memory = Memory::default();
+    take(Ok(round(
+        context,
+        request,
+        &whitelist,
+        &pipeline,
+        &mut memory,
+    )?));
     let mut ended = Instant::now();
     while !context.stop.is_asked() {
         if ended.elapsed() < pause {
             std::thread::sleep(Duration::from_millis(50));
         } else {
-            take(round(context, request, &whitelist, &pipeline));
+            take(round(context, request, &whitelist, &pipeline, &mut memory));
             ended = Instant::now();
         }
     }
@@ -169,20 +189,46 @@ fn usual_whitelist() -> Result<PathBuf> {
     Ok(configured.map_or_else(Whitelist::usual_place, Ok)?)
 }
 
+/// What the round before has said, so that it is not said again.
+#[derive(Default)]
+struct Memory {
+    standing: Vec<Event>,
+    reachability: Vec<Reachability>,
+}
+
 fn round(
     context: &Context,
     request: &AuditRequest,
     whitelist: &Path,
     pipeline: &Pipeline,
+    memory: &mut Memory,
 ) -> Result<Audited> {
-    let audit = Audit {
-        whitelist: Whitelist::read(whitelist)?,
-        targets: all_targets(context, request)?,
+    let whitelist = Whitelist::read(whitelist)?;
+    let containers = labelled(&request.labels)?;
+    let absent = containers
+        .iter()
+        .filter_map(|it| Some((TargetName::Docker(it.name.clone()), it.absence?)));
+    let mut audit = Audit {
+        whitelist,
+        targets: Vec::new(),
+        absent: absent.collect(),
         deep: request.deep,
         run_folder: request.run_folder.clone(),
+        known: memory.standing.clone(),
     };
-    let targets = audit.targets.len();
     let mut relay = Relay::new(context, Subject::Change);
+    if let Err(problem) = require_running(&containers, &request.labels) {
+        // The events file still learns that they have stopped.
+        memory.standing = audit.run(pipeline, &mut relay, |_| ())?.standing;
+        bail!(problem);
+    }
+    audit
+        .targets
+        .extend(context.targets_among(&request.targets, &containers));
+    if audit.targets.is_empty() {
+        audit.targets = configured_targets()?;
+    }
+    let targets = audit.targets.len();
     let report = audit.run(pipeline, &mut relay, context.caller.audit_progress(targets))?;
     let work = if report.has_planned {
         let ending = relay.result(report.operation.clone(), &pipeline.state);
@@ -190,14 +236,18 @@ fn round(
     } else {
         Work::Looked { targets }
     };
-    Ok(audited(report, work, request))
+    let is_news = report.reachability != memory.reachability;
+    *memory = Memory {
+        standing: report.standing.clone(),
+        reachability: report.reachability.clone(),
+    };
+    let mut audited = audited(report, work, request, pipeline);
+    audited.shows_reachability &= is_news;
+    Ok(audited)
 }
 
-fn all_targets(context: &Context, request: &AuditRequest) -> Result<Vec<TargetName>> {
-    let mut all = context.targets(&request.targets, &request.labels)?;
-    if all.is_empty() {
-        all.extend(Config::standing()?.targets.unwrap_or_default());
-    }
+fn configured_targets() -> Result<Vec<TargetName>> {
+    let all = indexmap::IndexSet::<_>::from_iter(Config::standing()?.targets.unwrap_or_default());
     if all.is_empty() {
         bail!(Problem::invalid("there is no target to audit").hint(
             "name one (docker:NAME, netns:NAME or local), or use --compose-project or --label"
@@ -206,7 +256,7 @@ fn all_targets(context: &Context, request: &AuditRequest) -> Result<Vec<TargetNa
     Ok(all.into_iter().collect())
 }
 
-fn audited(report: Report, work: Work, request: &AuditRequest) -> Audited {
+fn audited(report: Report, work: Work, request: &AuditRequest, pipeline: &Pipeline) -> Audited {
     let advice = if request.deep {
         ""
     } else {
@@ -227,7 +277,12 @@ fn audited(report: Report, work: Work, request: &AuditRequest) -> Audited {
     let findings = &mut operation.attempt.safety;
     findings.warnings.extend_from_slice(&wedge_warnings);
     findings.unchecked.extend_from_slice(&report.doubts);
+    let is_in_doubt = pipeline.strict && !report.doubts.is_empty();
+    let mut services = report.reachability.iter();
     Audited {
+        is_failed: request.fail_on_wedge && (is_in_doubt || !report.wedges.is_empty()),
+        shows_reachability: request.deep || services.any(|it| it.reachable != Some(true)),
+        reachability: report.reachability,
         change: Change(operation),
         events: report.events,
         wedges: report.wedges,
@@ -235,6 +290,5 @@ fn audited(report: Report, work: Work, request: &AuditRequest) -> Audited {
         work,
         wedge_warnings,
         doubts: report.doubts,
-        fail_on_wedge: request.fail_on_wedge,
     }
 }

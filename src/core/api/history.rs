@@ -7,7 +7,10 @@ use serde::Serialize;
 use super::change::task;
 use super::{Change, Context, Response, TaskResult, exit_of_check};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
-use crate::core::journal::{Entry, Filter, Journal, Outcome, Search, SessionSummary, Verification};
+use crate::core::base::text;
+use crate::core::journal::{
+    Configured, Entry, Filter, Journal, Outcome, Search, SessionSummary, Verification,
+};
 use crate::core::ops::history::Prune;
 use crate::core::store::StateFolder;
 
@@ -32,9 +35,21 @@ pub fn list(context: &Context, filter: &Filter, search: &Search) -> Result<Opera
 pub struct Details {
     #[serde(flatten)]
     pub change: Change,
+    /// Of the lab devices that it has configured.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub configurations: Vec<KeptConfiguration>,
     /// Whose journal it is in.
     #[serde(skip)]
     pub state: StateFolder,
+}
+
+/// The files that hold a device's configuration from before a run and from after it.
+#[derive(Serialize)]
+pub struct KeptConfiguration {
+    pub device_name: String,
+    pub before: String,
+    pub after: String,
+    pub diff: Option<String>,
 }
 
 impl Response for Details {}
@@ -60,7 +75,19 @@ pub fn show(context: &Context, id: &str) -> Result<Details> {
             .for_each(|step| step.recall(&content_store));
         record.diff = record.step.diff(&content_store);
     }
+    let configuration = |kept: &Configured| KeptConfiguration {
+        device_name: kept.device_name.clone(),
+        before: text::of_path(&content_store.path(&kept.listings.before)),
+        after: text::of_path(&content_store.path(&kept.listings.after)),
+        diff: kept.listings.diff(&kept.device_name, &content_store),
+    };
     Ok(Details {
+        configurations: operation
+            .attempt
+            .configured
+            .iter()
+            .map(configuration)
+            .collect(),
         change: Change(operation),
         state,
     })

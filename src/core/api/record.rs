@@ -17,10 +17,12 @@ pub struct Change(pub Operation);
 impl Change {
     /// What it does, in one line.
     pub fn gist(&self) -> String {
+        let note = || self.attempt.notes.first().cloned().unwrap_or_default();
         match &self.attempt.steps[..] {
             _ if self.attempt.name == "guard" => self.attempt.guarded.concat(),
             [] if self.attempt.is_under_checkpoint => "nothing that the checkpoint covers".into(),
-            [] => self.attempt.notes.first().cloned().unwrap_or_default(),
+            [] => note(),
+            _ if !self.attempt.commands.is_empty() => note(),
             [only] => only.description.summary.clone(),
             [first, rest @ ..] => {
                 format!("{} (and {} more)", first.description.summary, rest.len())

@@ -4,6 +4,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use sha2::{Digest, Sha256};
+
+use super::text;
 
 const NAMES: &[&str] = &[
     "shadow",
@@ -54,7 +57,7 @@ static SECRET_IN_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     );
     let pattern = format!(
         concat!(
-            r"(?im)(?<keyword>(^|[^|\s]\s+)({keywords})[ =]+)\S.*",
+            r"(?im)(?<keyword>(^[ \t]*|[^|\s]\s+)({keywords})[ =]+)\S.*",
             r"|(?<login>://[^/:\s]+:)[^@\s]+|(?<option>^\s*mysql\w* .*?-p)\S+",
             r"|^.*\|\s*((sudo\s+)?(ch)?passwd|sudo\s+-S)\b",
         ),
@@ -68,6 +71,24 @@ pub fn masked(command: &str) -> String {
     SECRET_IN_COMMAND
         .replace_all(command, "${keyword}${login}${option}***")
         .into()
+}
+
+/// A line of a device's configuration, masked, and marked so that a change to its secret still shows.
+pub fn sealed(line: &str) -> String {
+    let hidden = masked(line);
+    if hidden == line || is_sealed(line) {
+        return line.into();
+    }
+    // Too short to find the secret by.
+    let mark = text::hex(&Sha256::digest(line.trim())[..2]);
+    format!("{hidden} (#{mark})")
+}
+
+pub fn is_sealed(line: &str) -> bool {
+    line.contains("***")
+        && line
+            .rsplit_once(" (#")
+            .is_some_and(|(_, mark)| mark.len() == "0000)".len())
 }
 
 pub fn is_secret(path: &Path, content: &str) -> bool {
@@ -102,6 +123,7 @@ mod tests {
             ),
             ("copy ftp://a:b@c/d e", "copy ftp://a:***@c/d e"),
             ("echo a:b | chpasswd", "***"),
+            (" password 7 b", " password ***"),
             ("ena s b", "ena s ***"),
             ("standby 1 authentication b", "standby 1 authentication ***"),
             ("curl -u a:b c", "curl -u ***"),

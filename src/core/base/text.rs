@@ -165,6 +165,17 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }
 
+/// Each line after those that it is indented under, up to 16 of them.
+pub fn nested_lines(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    text.lines().scan(Vec::<&str>::new(), move |open, line| {
+        open.retain(|outer| depth(outer) < depth(line));
+        open.truncate(16);
+        open.push(line);
+        Some(open.clone())
+    })
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     digits

@@ -2,7 +2,7 @@
 
 use super::{Check, Proposal};
 use crate::core::base::findings::Findings;
-use crate::core::base::problem::ErrorCode;
+use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::step::Step;
 use crate::core::view::Resource;
 
@@ -35,38 +35,44 @@ impl Check for UnsettledChanges {
         // Going back to a checkpoint would bring back whatever was unsettled then.
         let takes_all = proposal.steps().any(|step| step.as_checkpoint().is_some());
         for other in proposal.unsettled {
-            let shared = other
-                .resources
-                .iter()
-                .find(|it| takes_all || own.contains(it));
             let mut checkpoints = other.undo.iter().filter_map(Step::as_checkpoint);
             let is_running = takes_all && checkpoints.any(|step| step.command.is_some());
-            let Some(resource) = shared
-                .map(Resource::to_string)
-                .or(is_running.then(|| "this host".into()))
-            else {
-                continue;
-            };
-            let Unsettled { id, command, .. } = other;
-            let is_pending = format!("operation {id} is still pending, and it changes {resource}");
-            let undo = format!("undo it ({command} rollback operation {id})");
-            match other.because {
-                UnsettledBecause::Interrupted => findings.block(
-                    ErrorCode::Interrupted,
-                    format!("operation {id} was interrupted while changing {resource}"),
-                    format!("first take it back: {command} recover"),
-                ),
-                UnsettledBecause::Pending => findings.block(
-                    ErrorCode::Pending,
-                    is_pending,
-                    format!("first keep it ({command} keep {id}), or {undo}"),
-                ),
-                UnsettledBecause::TimerRanOut => findings.block(
-                    ErrorCode::Pending,
-                    is_pending,
-                    format!("its timer has run out, so first {undo}"),
-                ),
-            }
+            let blocker = other.holding_up(if takes_all { &other.resources } else { &own });
+            findings
+                .blockers
+                .extend(blocker.or_else(|| is_running.then(|| other.blocker("this host"))));
         }
+    }
+}
+
+impl Unsettled {
+    /// The blocker for a change to these `resources`, if it has one of them.
+    pub fn holding_up(&self, resources: &[Resource]) -> Option<Problem> {
+        let shared = self.resources.iter().find(|it| resources.contains(it))?;
+        Some(self.blocker(&shared.to_string()))
+    }
+
+    fn blocker(&self, resource: &str) -> Problem {
+        let Self { id, command, .. } = self;
+        let is_pending = format!("operation {id} is still pending, and it changes {resource}");
+        let undo = format!("undo it ({command} rollback operation {id})");
+        let (code, message, hint) = match self.because {
+            UnsettledBecause::Interrupted => (
+                ErrorCode::Interrupted,
+                format!("operation {id} was interrupted while changing {resource}"),
+                format!("first take it back: {command} recover"),
+            ),
+            UnsettledBecause::Pending => (
+                ErrorCode::Pending,
+                is_pending,
+                format!("first keep it ({command} keep {id}), or {undo}"),
+            ),
+            UnsettledBecause::TimerRanOut => (
+                ErrorCode::Pending,
+                is_pending,
+                format!("its timer has run out, so first {undo}"),
+            ),
+        };
+        Problem::new(Exit::Blocked, code, message).hint(hint)
     }
 }

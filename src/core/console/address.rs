@@ -6,6 +6,8 @@ use std::os::unix::net::{self, UnixDatagram};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{printable, quoted};
 use crate::core::host::system::signals::Stop;
@@ -14,7 +16,7 @@ const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const WAIT_FOR_TURN: Duration = Duration::from_secs(300);
 
 /// The host and TCP port at which a device's console listens.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Address {
     pub host: String,
     pub port: u16,

@@ -40,8 +40,11 @@ static SET: LazyLock<RegexSet> =
 
 /// `prompt` is the one learned so far, or empty.
 pub fn on(row: &str, prompt: &str) -> Option<Cue> {
+    if !row.is_empty() && without_role(row) == without_role(prompt) {
+        return Some(Cue::Prompt(row.into()));
+    }
     // Output with no line break at its end runs into the prompt.
-    if row == prompt && !row.is_empty() || prompt.len() > 2 && row.ends_with(prompt) {
+    if prompt.len() > 2 && row.ends_with(prompt) {
         return Some(Cue::Prompt(prompt.into()));
     }
     Some(match SET.matches(row).iter().next()? {
@@ -55,8 +58,20 @@ pub fn on(row: &str, prompt: &str) -> Option<Cue> {
     })
 }
 
+/// One of a pair of Huawei's firewalls has its role in front, as in `HRP_M[FW1]`.
+pub fn without_role(prompt: &str) -> &str {
+    let rest = prompt.strip_prefix("HRP_").or(prompt.strip_prefix("HRP-"));
+    rest.and_then(|rest| rest.get(1..))
+        .filter(|rest| rest.starts_with(['<', '[']))
+        .unwrap_or(prompt)
+}
+
 fn is_same_host(row: &str, prompt: &str) -> bool {
-    let bare = |text: &'_ str| text.trim_start_matches(['<', '[', '~', '*']).to_owned();
+    let bare = |text: &'_ str| {
+        without_role(text)
+            .trim_start_matches(['<', '[', '~', '*'])
+            .to_owned()
+    };
     let row = bare(row);
     let prompt = bare(prompt);
     let host = prompt
@@ -111,19 +126,6 @@ pub fn start_of_log_message(line: &str) -> Option<usize> {
     LOG_MESSAGE.find(line).map(|found| found.start())
 }
 
-static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-    let shape = concat!(
-        r"(?i)^\s*(% ?(invalid|unknown|incomplete|ambiguous|command incomplete|unrecognized)",
-        r"|error: |syntax error|unknown command|bad command)",
-    );
-    Regex::new(shape).expect("the shape is valid")
-});
-
-/// Whether a router says with this line that it didn't take a command.
-pub fn is_complaint(line: &str) -> bool {
-    COMPLAINT.is_match(line)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -135,6 +137,8 @@ mod tests {
             ("R1#", "R1(config-if)#"),
             ("<R1>", "[R1-GigabitEthernet0/0/0]"),
             ("<CE>", "[*CE]"),
+            ("HRP_M<FW1>", "HRP_M[FW1-zone-trust]"),
+            ("[FW1]", "HRP_S[FW1]"),
             ("lab@mx>", "lab@mx#"),
             ("root@h:~#", "root@h:/etc#"),
         ] {

@@ -13,6 +13,10 @@ pub struct Screen {
     pub log_lines: Vec<String>,
     /// For a command whose output may itself be a log.
     pub keeps_logs: bool,
+    /// For one whose output is configuration, which may quote a log message.
+    pub lists_configuration: bool,
+    /// The last line that was sent. It may quote one too.
+    pub typed: String,
     pub is_truncated: bool,
     /// How many lines have ended, log messages aside.
     pub line_count: usize,
@@ -47,7 +51,9 @@ impl Screen {
     fn end_line(&mut self) {
         let line = self.row();
         self.erase_row();
-        let Some(start) = cues::start_of_log_message(&line) else {
+        let Some(start) =
+            cues::start_of_log_message(&line).filter(|&start| !self.quotes(&line, start))
+        else {
             return self.keep(line, false);
         };
         let (before, message) = line.split_at(start);
@@ -69,6 +75,14 @@ impl Screen {
             );
         }
         self.latest.1 = true;
+    }
+
+    /// Whether what looks like a log message from `start` on belongs to its line.
+    fn quotes(&self, line: &str, start: usize) -> bool {
+        let (before, message) = line.split_at(start);
+        let follows_a_keyword = before.trim_start().contains(' ') && !before.contains("More");
+        let is_the_echo = start > 0 && self.typed.contains(message.trim_end_matches(['$', ' ']));
+        is_the_echo || self.lists_configuration && follows_a_keyword
     }
 
     fn keep(&mut self, line: String, is_log: bool) {

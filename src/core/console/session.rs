@@ -2,32 +2,31 @@
 
 use std::time::{Duration, Instant};
 
-use super::cues::{self, Cue};
+use super::cues::Cue;
+use super::dialect::runs_a_command;
 use super::login::{self, ANSWER, ENABLE, PASSWORD};
 use super::reading::{is_stale, length_of_echo};
 use super::terminal::Terminal;
-use super::{Address, Dialect, lost};
-use crate::core::base::problem::{ErrorCode, Problem};
+use super::{Address, Dialect, answers, lost};
+use crate::core::base::problem::Problem;
 use crate::core::base::text::{is_among, quoted};
 use crate::core::host::system::signals::Stop;
 use crate::core::model::cmdfilter::{DeviceType, Line, lines_to_send};
 
 /// After this long with no cue, the prompt may have come and been buried.
 const PAUSE: Duration = Duration::from_secs(1);
-/// A commit can be slow.
-const CHANGE_OF_MODE: Duration = Duration::from_secs(120);
 
 /// A session with one device, which keeps track of its mode and of any question it has asked.
 pub struct Console {
-    terminal: Terminal,
+    pub(super) terminal: Terminal,
     stop: Stop,
     device: String,
-    kind: Option<DeviceType>,
-    dialect: &'static Dialect,
+    pub(super) kind: Option<DeviceType>,
+    pub(super) dialect: &'static Dialect,
     /// The question that the device is waiting at.
-    question: Option<String>,
+    pub(super) question: Option<String>,
     /// Whether handrail itself put it in configuration mode.
-    has_entered: bool,
+    pub(super) has_entered: bool,
     /// What the user should know of how it went.
     pub warnings: Vec<String>,
 }
@@ -44,6 +43,16 @@ pub enum Ending {
     Unanswered(String),
 }
 
+/// Whose command it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sender {
+    User,
+    /// The user's, as a part of a configuration whose frame handrail sees to.
+    Configuration,
+    /// It is not interrupted by a signal.
+    Handrail,
+}
+
 /// What a device printed in answer to one command, and how that ended.
 #[derive(Default)]
 pub struct Reply {
@@ -52,6 +61,8 @@ pub struct Reply {
     pub lines: Vec<String>,
     pub is_truncated: bool,
     pub ending: Ending,
+    /// Whether its last line was one of configuration, which the next ones may count on.
+    pub was_configuration: bool,
     /// Why nothing more may be sent.
     pub loss: Option<Problem>,
 }
@@ -80,7 +91,7 @@ impl Console {
             warnings,
         };
         if let Some(command) = (dialect.way_in)(&console.terminal.prompt) {
-            console.change_mode(command)?;
+            console.order(command, None)?;
         }
         console.back_out()?;
         if (dialect.has_enable || kind.is_none() && login::secret(ENABLE, device).is_some())
@@ -91,82 +102,6 @@ impl Console {
             ));
         }
         Ok(console)
-    }
-
-    /// The outer error is a lost console, the inner a refusal.
-    fn enable(&mut self) -> Result<Result<(), Problem>, Problem> {
-        if self.terminal.prompt.ends_with('>')
-            && let Some(problem) = self.run("enable", None, ANSWER * 5).loss
-        {
-            return Err(problem);
-        }
-        Ok(if self.terminal.prompt.ends_with('>') {
-            Err(login::refusal("the device refused 'enable'", ENABLE))
-        } else {
-            Ok(())
-        })
-    }
-
-    fn is_configuring(&self) -> bool {
-        (self.dialect.is_configuring)(&self.terminal.prompt)
-    }
-
-    fn change_mode(&mut self, command: &str) -> Result<Vec<String>, Problem> {
-        let reply = self.exchange(command, None, CHANGE_OF_MODE, false);
-        reply.loss.map_or(Ok(reply.lines), Err)
-    }
-
-    pub fn enter_configuration(&mut self) -> Result<(), Problem> {
-        let Some(command) = self.dialect.enter else {
-            return Ok(());
-        };
-        if self.dialect.has_enable || self.kind.is_none() {
-            self.enable()??;
-        }
-        let said = self.change_mode(command)?;
-        self.has_entered = self.is_configuring();
-        if self.has_entered {
-            Ok(())
-        } else {
-            Err(mode_failure(command, "enter", &said)
-                .hint("check the device's type, and that nobody else is configuring it"))
-        }
-    }
-
-    pub fn leave_configuration(&mut self) -> Result<(), Problem> {
-        let commit = (self.dialect.before_leaving)(&self.terminal.prompt);
-        self.leave_by(
-            &[commit.as_slice(), self.dialect.leave].concat(),
-            "correct the commands, and run them again",
-        )
-    }
-
-    /// Leaves configuration mode, if it is in it, without committing.
-    pub fn back_out(&mut self) -> Result<(), Problem> {
-        let discard = if self.has_entered {
-            self.dialect.discard
-        } else {
-            &[]
-        };
-        self.leave_by(
-            &[discard, self.dialect.back_out].concat(),
-            "commit or discard its changes by hand",
-        )
-    }
-
-    fn leave_by(&mut self, commands: &[&str], hint: &str) -> Result<(), Problem> {
-        let mut said = Vec::new();
-        for command in commands {
-            if self.is_configuring() {
-                said.extend(self.change_mode(command)?);
-            }
-        }
-        self.has_entered &= self.is_configuring();
-        if self.is_configuring() {
-            Err(mode_failure(&commands.join("; "), "leave", &said).hint(hint))
-        } else {
-            Ok(())
-        }
     }
 
     /// Whether the device goes on to ask for a new password, which the next commands give.
@@ -182,16 +117,12 @@ impl Console {
     }
 
     /// If the device asks a question, `next` is left to answer it, provided that it is an answer.
-    pub fn run(&mut self, command: &str, next: Option<&str>, timeout: Duration) -> Reply {
-        self.exchange(command, next, timeout, true)
-    }
-
-    fn exchange(
+    pub fn run(
         &mut self,
         command: &str,
         next: Option<&str>,
         timeout: Duration,
-        obeys_signals: bool,
+        sender: Sender,
     ) -> Reply {
         let mut reply = Reply {
             prompt: self
@@ -203,12 +134,27 @@ impl Console {
         let lines = lines_to_send(command, self.kind);
         let deadline = Instant::now() + timeout;
         let stop = self.stop.clone();
-        let is_over = || Instant::now() >= deadline || obeys_signals && stop.is_asked();
+        let is_over =
+            || Instant::now() >= deadline || sender != Sender::Handrail && stop.is_asked();
         self.terminal.screen.keeps_logs =
             self.kind == Some(DeviceType::Linux) || shows_a_log(command);
+        self.terminal.screen.lists_configuration = shows_the_configuration(command);
         let mut room = Some(super::screen::MOST_OUTPUT);
         for (place, line) in lines.iter().enumerate() {
             let following = lines.get(place + 1).map(|line| line.text.as_str()).or(next);
+            let is_text = place > 0 && lines[place - 1].is_continued;
+            if sender == Sender::Configuration
+                && !is_text
+                && self.question.is_none()
+                && let Some(frame) = self.dialect.frame_of(&line.text)
+            {
+                reply.loss = self.follow(frame).err();
+                if reply.loss.is_some() {
+                    return reply;
+                }
+                continue;
+            }
+            reply.was_configuration = self.is_configuring() && !runs_a_command(&line.text);
             let before = self
                 .question
                 .take()
@@ -226,7 +172,14 @@ impl Console {
                 })
                 .err();
             reply.is_truncated |= self.terminal.screen.is_truncated;
-            for shown in self.take_output(line, &before) {
+            let output = self.take_output(line, &before);
+            // What leads up to a question is no answer yet.
+            let refusal = (reply.was_configuration && self.question.is_none())
+                .then(|| answers::refusal(&output));
+            if let (Ending::Finished, Some(refusal)) = (&reply.ending, refusal.flatten()) {
+                reply.ending = Ending::Rejected(refusal.into());
+            }
+            for shown in output {
                 room = room.and_then(|room| room.checked_sub(shown.len() + 1));
                 reply.lines.extend(room.and(Some(shown)));
                 reply.is_truncated |= room.is_none();
@@ -236,13 +189,9 @@ impl Console {
             }
         }
         if self.kind != Some(DeviceType::Linux)
-            && let Some(complaint) = reply
-                .lines
-                .iter()
-                .take(4)
-                .find(|line| cues::is_complaint(line))
+            && let Some(complaint) = answers::complaint(&reply.lines)
         {
-            reply.ending = Ending::Rejected(complaint.trim().into());
+            reply.ending = Ending::Rejected(complaint.into());
         }
         reply
     }
@@ -263,6 +212,7 @@ impl Console {
         if may_be_a_router && !line.is_continued && line.text.trim_end().ends_with('?') {
             return terminal.ask_for_help(line.text.trim_end(), is_over);
         }
+        terminal.screen.typed.clone_from(&line.text);
         terminal.send(&format!("{}\r", line.text))?;
         if line.is_continued {
             let echoed = Instant::now() + ANSWER;
@@ -376,23 +326,6 @@ impl Console {
     }
 }
 
-fn mode_failure(command: &str, verb: &str, said: &[String]) -> Problem {
-    let said: Vec<_> = said
-        .iter()
-        .map(|line| line.trim())
-        .filter(|line| !line.is_empty())
-        .take(8)
-        .collect();
-    Problem::failed(
-        ErrorCode::ConfigurationMode,
-        format!(
-            "{} didn't {verb} configuration mode; the device said {}",
-            quoted(command),
-            quoted(&said.join(" "))
-        ),
-    )
-}
-
 /// Only the commands that are known to ask for one get a secret.
 fn secret_for(line: &str, device: &str) -> Option<String> {
     match line
@@ -411,6 +344,16 @@ fn is_an_answer(line: &str) -> bool {
     line.trim().is_empty()
         || is_among(&line.trim().to_ascii_lowercase(), "y yes n no")
         || line.trim().parse::<u32>().is_ok()
+}
+
+fn shows_the_configuration(command: &str) -> bool {
+    let starts = ["run", "start", "conf", "cu", "this", "term"];
+    let mut later = command
+        .split_whitespace()
+        .skip(1)
+        .take(2)
+        .map(str::to_ascii_lowercase);
+    later.any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
 fn shows_a_log(command: &str) -> bool {

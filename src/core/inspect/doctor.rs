@@ -176,10 +176,13 @@ pub const PARTS: &[(&str, &str, Probe)] = &[
                 .map(drop)
                 .ok_or(())
                 .or_else(|()| installed("docker"))?;
-            docker::labelled(&[]).map(|running| {
+            docker::labelled(&[]).map(|all| {
                 format!(
                     "{} running",
-                    crate::core::base::text::count(running.len(), "container")
+                    crate::core::base::text::count(
+                        all.iter().filter(|it| it.is_running).count(),
+                        "container"
+                    )
                 )
             })
         },

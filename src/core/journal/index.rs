@@ -37,6 +37,7 @@ pub fn take(db: &Connection, seq: i64, id: &str, time: &str, event: &Event) -> R
         Event::Kept { .. } => settle(),
         Event::RolledBack { by } => settle().and_then(|()| set("rolled_back_by = ?1", Some(by))),
         Event::Redone { .. } => set("rolled_back_by = ?1", None),
+        Event::Reported { steps, .. } if !steps.is_empty() => set("is_change = 1", None),
         Event::Stepped { .. }
         | Event::Renamed { .. }
         | Event::Reported { .. }

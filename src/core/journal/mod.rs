@@ -20,4 +20,4 @@ pub use self::operation::{Attempt, Event, Operation, Origin, Outcome, Status, St
 pub use self::query::{Filter, SessionSummary};
 pub use self::search::Search;
 pub use self::tickets::{Standing, Ticket, Tickets};
-pub use self::typed::{Fate, Typed};
+pub use self::typed::{Configured, Fate, Typed};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Typed};
+use super::{Configured, Entry, Typed};
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::Problem;
 use crate::core::model::netfilter::iptables::RuleId;
@@ -170,9 +170,11 @@ pub struct Attempt {
     /// Another tool's entry, as it came. It has no steps, so nothing of it can be run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported: Option<Entry>,
-    /// For devices' consoles. They have no undo, and so are not steps.
+    /// For devices' consoles. Only what they came to on an FRR router is a step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Typed>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub configured: Vec<Configured>,
     /// The commands that were rehearsed on a twin, without their secrets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub guarded: Vec<String>,
@@ -227,6 +229,10 @@ pub enum Event {
     Reported {
         notes: Vec<String>,
         commands: Vec<Typed>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        configured: Vec<Configured>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        steps: Vec<StepRecord>,
     },
     /// What was done under its checkpoint. These steps take the place of the one that stood for them.
     Found {
@@ -346,7 +352,7 @@ impl Operation {
         !self.attempt.undoes.is_empty()
     }
 
-    /// Whether it has no steps, and so no undo, as with a backup or a console run.
+    /// Whether it has no steps, and so no undo, as with a backup.
     pub fn has_no_undo(&self) -> bool {
         self.attempt.steps.is_empty() && !self.is_damaged
     }
@@ -406,7 +412,14 @@ impl Operation {
     pub fn take(&mut self, event: Event) {
         match event {
             Event::Begun(_) | Event::Renamed { .. } | Event::Pruned { .. } => {}
-            Event::Reported { notes, commands } => {
+            Event::Reported {
+                notes,
+                commands,
+                configured,
+                steps,
+            } => {
+                self.attempt.configured = configured;
+                self.attempt.steps = steps;
                 self.attempt.notes = notes;
                 self.attempt.commands = commands;
             }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::core::store::Listings;
+
 /// The record of one command that was meant for a device's console, and of what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Typed {
@@ -36,4 +38,14 @@ impl Fate {
     pub fn was_sent(self) -> bool {
         !matches!(self, Self::NotSent | Self::Blocked)
     }
+}
+
+/// A device's configuration around a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Configured {
+    pub device_name: String,
+    #[serde(flatten)]
+    pub listings: Listings,
+    /// Whether it has changed, with no step to undo that by.
+    pub is_for_good: bool,
 }

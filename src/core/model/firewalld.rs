@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::core::base::text::is_among;
+use crate::core::model::netfilter::{self, numbers};
 
 pub const FOLDER: &str = "/etc/firewalld";
 pub const TARGET: &str = "target";
 pub const DEFAULT_ZONE: &str = "default-zone";
+pub const RICH_RULE: &str = "rich-rule";
 pub const PANIC: &str = "panic";
 pub const DIRECT: &str = "--direct";
 /// A part of what a service stands for.
@@ -114,6 +117,44 @@ impl Setting {
             }
             _ => vec![format!("{option}={}", self.word())],
         })
+    }
+
+    /// If it names the `address`, a network around it, or its `mac`: those that name all the others.
+    pub fn sparing(&self, address: IpAddr, mac: Option<u128>) -> Option<Vec<Self>> {
+        let named = match self.kind.as_str() {
+            "source" | "entry" => self.word(),
+            RICH_RULE => self
+                .attribute("source address")
+                .or(self.attribute("source mac"))?,
+            _ => self
+                .value
+                .iter()
+                .skip_while(|word| !is_among(word, "-s --source"))
+                .nth(1)?,
+        };
+        if mac.is_some() && numbers::mac(named) == mac {
+            return Some(Vec::new());
+        }
+        let pieces = netfilter::all_but(address, netfilter::network_around(address, named)?);
+        let with = |piece: String| {
+            Self::new(
+                &self.scope,
+                &self.kind,
+                self.value
+                    .iter()
+                    .map(|word| word.replacen(named, &piece, 1)),
+            )
+        };
+        Some(pieces.into_iter().map(with).collect())
+    }
+
+    /// Of a rich rule, as in `port port`.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.word()
+            .split_once(&format!(" {name}=\""))?
+            .1
+            .split('"')
+            .next()
     }
 
     /// Whether its zone, policy or set exists for as long as it has this.

@@ -65,6 +65,10 @@ fn add_needs(
     is_settled: bool,
     needed: &mut HashSet<OsString>,
 ) -> Result<()> {
+    add_hashes(
+        &serde_json::to_value(&operation.attempt.configured)?,
+        needed,
+    );
     for record in &operation.attempt.steps {
         add_copies(&record.step, needed);
         // A recovery, or an undo that is merged with later changes, starts from what it wrote.

@@ -97,6 +97,17 @@ impl Planner for Rollback {
                     plan.roll_back_part(&line, &renames, journal);
                 }
                 (None, _) => {
+                    let staying = operation
+                        .attempt
+                        .configured
+                        .iter()
+                        .filter(|it| it.is_for_good);
+                    plan.findings.warnings.extend(staying.map(|it| {
+                        format!(
+                            "{} stays as it is, since it is no FRR router",
+                            printable(&it.device_name)
+                        )
+                    }));
                     let under = operation.pending_under(journal).into_iter();
                     for other in under.filter(|other| named.iter().all(|it| it.id != other.id)) {
                         plan.roll_back(&other, &renames, journal);
@@ -181,9 +192,10 @@ fn why_not(operation: &Operation) -> Option<String> {
         // Its status can't be trusted either, so the plan refuses it.
         _ if operation.is_damaged => None,
         Some(_) => Some("is already rolled back".into()),
-        None if !operation.attempt.commands.is_empty() => {
-            Some("was for lab devices, where handrail can't undo anything".into())
-        }
+        None if operation.has_no_undo() && !operation.attempt.commands.is_empty() => Some(
+            "was for lab devices, where handrail can undo only changes to FRR's configuration"
+                .into(),
+        ),
         None if operation.has_no_undo() && operation.status.left_changes() => {
             Some("has nothing to undo".into())
         }

@@ -179,7 +179,7 @@ impl Pipeline {
     }
 
     /// The pending and interrupted changes that `plan` doesn't itself settle.
-    fn unsettled(&self, plan: &Plan, journal: &Journal) -> Result<Vec<Unsettled>> {
+    pub fn unsettled(&self, plan: &Plan, journal: &Journal) -> Result<Vec<Unsettled>> {
         if plan.ignores_unsettled_changes {
             return Ok(Vec::new());
         }
@@ -277,6 +277,7 @@ impl Pipeline {
             finishes: plan.finishes.clone(),
             imported: None,
             commands: Vec::new(),
+            configured: Vec::new(),
             revert_at: self.revert_after.map(|delay| now + delay),
         };
         Operation::new(

@@ -1,5 +1,5 @@
 //! Work on handrail's own store, or on a device's console.
-//! It has no steps and no undo, but the same dry run, prompt and record as a change.
+//! It is not planned as steps, but has the same dry run, prompt and record as a change.
 
 use anyhow::{Result, bail};
 
@@ -125,6 +125,8 @@ impl Pipeline {
             record.add(Event::Reported {
                 notes: concluded.notes,
                 commands: concluded.commands,
+                configured: concluded.configured,
+                steps: concluded.steps,
             });
         }
         end(record, ending)

@@ -3,6 +3,7 @@
 pub mod account;
 pub mod attributes;
 pub mod audit;
+pub mod ban;
 pub mod checkpoint;
 pub mod command;
 pub mod elements;
@@ -19,6 +20,7 @@ pub mod network;
 pub mod nft_exception;
 pub mod reload;
 pub mod reloader;
+pub mod router;
 pub mod ruleset;
 pub mod service;
 mod several;
@@ -67,6 +69,8 @@ pub enum Step {
     Elements(elements::ElementsStep),
     Checkpoint(checkpoint::CheckpointStep),
     Firewalld(firewalld::FirewalldStep),
+    Ban(ban::BanStep),
+    Router(router::RouterStep),
 }
 
 /// What every kind of step can do. Only `apply` may change the host.
@@ -159,6 +163,8 @@ impl Deref for Step {
             Self::Elements(step) => step,
             Self::Checkpoint(step) => step,
             Self::Firewalld(step) => step,
+            Self::Ban(step) => step,
+            Self::Router(step) => step,
         }
     }
 }

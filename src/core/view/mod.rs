@@ -6,6 +6,7 @@
 
 mod accounts;
 mod audit;
+mod bans;
 mod file_state;
 mod files;
 mod firewall;
@@ -41,12 +42,15 @@ pub use crate::core::store::LARGEST_IN_MEMORY;
 
 // The plain data that its answers are made of.
 pub use crate::core::host::daemons::applications::{App, Sighting};
+pub use crate::core::host::daemons::fail2ban::BanAction;
+pub use crate::core::host::daemons::keeper::Keeper;
 pub use crate::core::host::daemons::sshd::Server;
 pub use crate::core::host::fs::attributes::Attributes;
 pub use crate::core::host::fs::files::LARGEST_RULE_SET;
 pub use crate::core::host::fs::rights::{Holder, READ, RUN, WRITE};
 pub use crate::core::host::net::docker::Container;
-pub use crate::core::host::net::network::HostNetwork;
+pub use crate::core::host::net::neighbours::{Mac, Neighbour};
+pub use crate::core::host::net::network::{Cable, HostNetwork};
 pub use crate::core::host::net::sockets::Socket;
 pub use crate::core::host::net::ssh::Whose;
 pub use crate::core::host::net::target::TargetName;
@@ -62,6 +66,7 @@ pub struct View<'h> {
     pub content_store: &'h ContentStore,
     /// If so, the host is never read: all that no step has put there is absent.
     is_made_up: bool,
+    bans: bans::Bans,
     files: files::Files,
     rules: firewall::Rules,
     managers: manager::Managers,
@@ -79,6 +84,7 @@ impl<'h> View<'h> {
             host: host.clone(),
             content_store,
             is_made_up: false,
+            bans: Default::default(),
             files: Default::default(),
             rules: Default::default(),
             managers: Default::default(),

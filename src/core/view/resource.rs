@@ -18,6 +18,8 @@ pub enum Resource {
     Service(String),
     AuditRules,
     Mount(String),
+    /// A lab device's configuration, by the device's name.
+    Device(String),
     Elsewhere(Target, Box<Resource>),
 }
 
@@ -42,7 +44,11 @@ impl Resource {
             Self::File(_) => "file",
             Self::Sysctl(_) => "sysctl",
             Self::Service(_) => "service",
-            Self::Network | Self::AuditRules | Self::Mount(_) | Self::Elsewhere(..) => "",
+            Self::Network
+            | Self::AuditRules
+            | Self::Mount(_)
+            | Self::Device(_)
+            | Self::Elsewhere(..) => "",
         }
     }
 }
@@ -55,6 +61,7 @@ impl fmt::Display for Resource {
             Self::Network => f.write_str("the network"),
             Self::AuditRules => f.write_str("the audit rules"),
             Self::Sysctl(name) | Self::Service(name) | Self::Mount(name) => f.write_str(name),
+            Self::Device(name) => write!(f, "the configuration of {}", text::printable(name)),
             Self::Elsewhere(target, resource) => write!(f, "{resource} of {}", target.name),
         }
     }

@@ -74,7 +74,11 @@ impl Render for RunResult {
             return preview::scripts("[DRY-RUN] Would send to", &self.scripts);
         }
         let reached = self.devices.iter().filter(|one| !one.output.is_empty());
-        reached.map(transcript).collect::<Vec<_>>().join("\n\n")
+        let undo = self
+            .undo
+            .iter()
+            .map(|command| format!("To undo what changed on FRR: {command}"));
+        Vec::from_iter(reached.map(transcript).chain(undo)).join("\n\n")
     }
 
     fn remarks_after(&self, out: &Output) {
@@ -87,7 +91,8 @@ fn transcript(device: &DeviceResult) -> String {
     // A tab would be spelled out.
     let output = device.output.replace('\t', "    ");
     let name = printable(&device.device_name);
-    format!("--- {name}: {} ---\n{output}", device.status)
+    let diff = String::from_iter(device.config_diff.iter().map(|diff| format!("\n\n{diff}")));
+    format!("--- {name}: {} ---\n{output}{diff}", device.status)
 }
 
 fn remark_on(device: &DeviceResult, out: &Output) {

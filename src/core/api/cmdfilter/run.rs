@@ -50,12 +50,15 @@ pub struct RunResult {
     pub dry_run: bool,
     /// In the request's order. Empty if it was not confirmed.
     pub devices: Vec<DeviceResult>,
-    /// Why it was not confirmed.
+    /// Why it was not confirmed, or why its configurations could not be stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Problem>,
     /// What was to be sent.
     #[serde(skip)]
     pub scripts: Vec<Script>,
+    /// The command that takes it back, if one does.
+    #[serde(skip)]
+    pub undo: Option<String>,
     #[serde(skip)]
     exit: Exit,
 }
@@ -84,6 +87,12 @@ pub struct DeviceResult {
     /// One for each command that was sent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<CommandResult>,
+    /// What has changed in its configuration, without secrets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_diff: Option<String>,
+    /// Whether it failed, and its configuration is back as it was.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub taken_back: bool,
     /// In a dry run, every line that would be typed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub would_send: Vec<String>,
@@ -136,12 +145,19 @@ pub fn run(context: &Context, request: RunRequest) -> Result<RunResult> {
     let dry_run = operation.attempt.dry_run;
     let is_declined = operation.status == Status::Declined;
     let jobs = run.jobs.iter().filter(|_| !is_declined);
+    let undo = format!(
+        "{} rollback operation {}",
+        pipeline.state.command(),
+        operation.short_id()
+    );
+    let is_unexplained = run.jobs.iter().all(|job| job.error.is_none());
     Ok(RunResult {
+        undo: operation.can_be_rolled_back().then_some(undo),
         operation_id: operation.id,
         session_id: operation.attempt.session_id,
         dry_run,
         devices: jobs.map(|job| device_result(job, dry_run)).collect(),
-        error: operation.error.filter(|_| is_declined),
+        error: operation.error.filter(|_| is_declined || is_unexplained),
         scripts,
         exit: match operation.status {
             Status::Declined => Exit::NotConfirmed,
@@ -229,6 +245,8 @@ fn device_result(job: &Job, dry_run: bool) -> DeviceResult {
             .collect(),
         timed_out_commands: commands(job, |item| item.fate == Fate::TimedOut),
         results: results.collect(),
+        config_diff: job.diff.clone(),
+        taken_back: job.is_taken_back,
         would_send: if dry_run { job.script() } else { Vec::new() },
         warnings: warnings(job),
         log_lines: job.log_lines.clone(),

@@ -29,6 +29,12 @@ pub struct Container {
     labels: Value,
     #[serde(default)]
     pub ports: Option<Vec<Port>>,
+    #[serde(default)]
+    state: String,
+    #[serde(default)]
+    host_config: Value,
+    #[serde(default)]
+    network_settings: Value,
 }
 
 /// A container's port, which the host may publish.
@@ -69,7 +75,11 @@ pub fn socket(user: &User) -> Option<PathBuf> {
 }
 
 pub fn running_containers(socket: &Path, patience: Duration) -> Result<Vec<Container>> {
-    let body = ask(socket, "/containers/json", patience)?.unwrap_or_default();
+    containers(socket, "", patience)
+}
+
+fn containers(socket: &Path, query: &str, patience: Duration) -> Result<Vec<Container>> {
+    let body = ask(socket, &format!("/containers/json{query}"), patience)?.unwrap_or_default();
     serde_json::from_str(&body).context("the daemon's answer is not a list of containers")
 }
 
@@ -227,22 +237,51 @@ pub fn inspect(name: &str) -> Result<Details, Problem> {
         })
 }
 
-/// The names of the running containers that have all of the labels, each `KEY` or `KEY=VALUE`.
-pub fn labelled(labels: &[String]) -> Result<Vec<String>, Problem> {
-    let Some(socket) = chosen_socket() else {
-        let filters = labels.iter().map(|label| format!("--filter=label={label}"));
-        let names = Program::docker()?
-            .output(
-                ["ps".into(), "--format={{.Names}}".into()]
-                    .into_iter()
-                    .chain(filters),
-            )
-            .map_err(unreachable)?;
-        return Ok(names
-            .lines()
-            .filter_map(|names| names.split(',').find(|name| !name.contains('/')))
-            .map(Into::into)
-            .collect());
+/// Why nobody can reach a container.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Absence {
+    /// Or paused.
+    Stopped,
+    Disconnected,
+}
+
+/// A container that has some labels.
+pub struct Labelled {
+    pub name: String,
+    /// A paused one does.
+    pub is_running: bool,
+    pub absence: Option<Absence>,
+}
+
+impl Container {
+    fn absence(&self) -> Option<Absence> {
+        let mode = self.host_config["NetworkMode"]
+            .as_str()
+            .unwrap_or("default");
+        let networks = self.network_settings["Networks"].as_object();
+        let is_its_own = |(name, network): (&String, &Value)| {
+            name == mode
+                || mode == "default"
+                || network["NetworkID"]
+                    .as_str()
+                    .is_some_and(|id| id.starts_with(mode))
+        };
+        if self.state != "running" {
+            Some(Absence::Stopped)
+        } else {
+            let is_connected = mode.starts_with("container:")
+                || networks.is_some_and(|all| all.iter().any(is_its_own));
+            (!is_connected).then_some(Absence::Disconnected)
+        }
+    }
+}
+
+/// The containers that have all of the labels, each `KEY` or `KEY=VALUE`. One that has ended is left out if
+/// it was a `docker compose run`.
+pub fn labelled(labels: &[String]) -> Result<Vec<Labelled>, Problem> {
+    let all = match chosen_socket() {
+        Some(socket) => containers(&socket, "?all=1", TARGETS_TIME_LIMIT).map_err(unreachable)?,
+        None => listed_by_command().map_err(unreachable)?,
     };
     let has = |container: &Container, label: &str| {
         let (key, wanted) = label
@@ -252,10 +291,30 @@ pub fn labelled(labels: &[String]) -> Result<Vec<String>, Problem> {
             .as_str()
             .is_some_and(|value| wanted.is_none_or(|wanted| wanted == value))
     };
-    let all = running_containers(&socket, TARGETS_TIME_LIMIT).map_err(unreachable)?;
-    Ok(all
+    let wanted = all
         .iter()
-        .filter(|container| labels.iter().all(|label| has(container, label)))
-        .map(|container| container.name().into())
-        .collect())
+        .filter(|container| labels.iter().all(|label| has(container, label)));
+    let found = wanted.filter_map(|container| {
+        let is_running = text::is_among(&container.state, "running paused restarting");
+        (is_running || !has(container, "com.docker.compose.oneoff=True")).then(|| Labelled {
+            name: container.name().into(),
+            is_running,
+            absence: container.absence(),
+        })
+    });
+    Ok(found.collect())
+}
+
+fn listed_by_command() -> Result<Vec<Container>> {
+    const AS_IN_A_LIST: &str = r#"{"Names": [{{json .Name}}], "Labels": {{json .Config.Labels}},
+        "State": {{json .State.Status}}, "HostConfig": {{json .HostConfig}},
+        "NetworkSettings": {{json .NetworkSettings}}}"#;
+    let docker = Program::docker()?;
+    let ids = docker.output(["ps", "--all", "--quiet"])?;
+    let words = ["container", "inspect", "--format", AS_IN_A_LIST].into_iter();
+    // It fails if one has gone meanwhile, and lists the others.
+    let listed = docker.run(words.chain(ids.lines()))?.stdout;
+    Ok(serde_json::Deserializer::from_str(&listed)
+        .into_iter()
+        .collect::<Result<_, _>>()?)
 }

@@ -1,8 +1,8 @@
 //! Reads and changes links, addresses, routes and routing rules, with `ip`.
 
+use super::neighbours;
 use super::netlink::Request;
 use super::network::HostNetwork;
-use super::routes;
 use crate::core::base::parallel;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::system::program::Program;
@@ -101,7 +101,10 @@ pub fn other_things() -> Vec<&'static str> {
     let has_a_handle = |qdisc: &[u8]| qdisc[8..12] != [0; 4];
     let all = [
         (has_any(GET_QDISC, 20, has_a_handle), "traffic control"),
-        (!routes::fixed_neighbours().is_empty(), "a fixed neighbour"),
+        (
+            neighbours::all().iter().any(|it| it.is_permanent()),
+            "a fixed neighbour",
+        ),
         (has_any(GET_NEXT_HOP, 8, |_| true), "a next-hop object"),
         (HostNetwork::default().has_ipsec(), "an IPsec policy"),
     ];

@@ -3,14 +3,16 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 use ipnet::IpNet;
 use nix::net::if_::InterfaceFlags;
 use nix::sys::socket::SockaddrStorage;
 
+use super::neighbours::{self, Mac, Neighbour};
 use super::netlink::{self, Request, attribute};
+use super::recent;
 use super::routes::{self, Onward};
 use super::scratch::Namespace;
 use crate::core::host::system::sysctl;
@@ -22,6 +24,8 @@ const NEW_LINK: u16 = 16;
 const GET_LINK: u16 = 18;
 const LINK_HEADER: usize = 16;
 const LINK_NAME: u16 = 3;
+const LINK_PEER: u16 = 5;
+const LINK_MASTER: u16 = 10;
 const LINK_INFO: u16 = 18;
 const LINK_KIND: u16 = 1;
 const GET_IPSEC_POLICY: u16 = 21;
@@ -65,7 +69,14 @@ struct Link {
     kind: Option<u16>,
     is_bridge: bool,
     is_veth: bool,
+    /// Its own index and its peer's.
+    ends: Option<Cable>,
+    master: Option<u32>,
 }
+
+/// A pair of virtual links, by the index that each end has in its own namespace.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cable(u32, u32);
 
 #[derive(Default)]
 struct Answers {
@@ -74,7 +85,7 @@ struct Answers {
     paths: RefCell<HashMap<Question, Onward>>,
     discards: RefCell<HashMap<(u8, Tuple, u32), bool>>,
     links: RefCell<HashMap<String, Link>>,
-    fixed_neighbours: OnceCell<Vec<IpAddr>>,
+    neighbours: OnceCell<Vec<Neighbour>>,
     has_ipsec: OnceCell<bool>,
     /// Addresses to treat as reachable where there is no route to them, each with its interface.
     assumed: RefCell<HashMap<IpAddr, Option<String>>>,
@@ -148,13 +159,51 @@ impl HostNetwork {
         self.link(name).is_veth
     }
 
+    pub fn cable(&self, name: &str) -> Option<Cable> {
+        self.link(name).ends
+    }
+
+    /// The bridge that the far end of another namespace's cable is a port of.
+    pub fn bridge_at(&self, Cable(near, far): Cable) -> Option<String> {
+        let port = self.link(&routes::interface_name(far)?);
+        let master = port
+            .master
+            .filter(|_| port.ends == Some(Cable(far, near)))?;
+        routes::interface_name(master).filter(|name| self.is_bridge(name))
+    }
+
+    pub fn neighbours(&self) -> impl Iterator<Item = &Neighbour> {
+        self.known.neighbours.get_or_init(neighbours::all).iter()
+    }
+
+    /// What a neighbour's MAC address really is. Unless the kernel has learnt it, `link` is asked.
+    pub fn mac_of(&self, address: IpAddr, link: &str) -> Option<Mac> {
+        let is_learnt =
+            |it: &&Neighbour| it.address == address && it.link == link && it.fixed_as().is_none();
+        let family = Family::of(address);
+        let own = self.address_on(link, family).unwrap_or(family.address(0));
+        let learnt = self.neighbours().find(is_learnt).map(|it| it.mac);
+        learnt.or_else(|| neighbours::ask(link, own, address))
+    }
+
+    /// Whether routing finds no use for a packet that comes in by `link`.
+    pub fn refuses_arrival(&self, from: IpAddr, to: IpAddr, link: &str) -> bool {
+        self.there(|| routes::refuses_arrival(from, to, link))
+    }
+
     fn link(&self, name: &str) -> Link {
         let read = || {
             let answer = link_request(GET_LINK, name).ask().ok()?;
             let (header, attributes) = answer.split_at_checked(LINK_HEADER)?;
             let kind =
                 attribute(attributes, LINK_INFO).and_then(|it| netlink::string(it, LINK_KIND));
+            let index = |bytes: &[u8]| Some(u32::from_ne_bytes(*bytes.first_chunk()?));
+            let peer = attribute(attributes, LINK_PEER).and_then(index);
             Some(Link {
+                ends: index(&header[4..])
+                    .zip(peer)
+                    .map(|(own, peer)| Cable(own, peer)),
+                master: attribute(attributes, LINK_MASTER).and_then(index),
                 kind: Some(u16::from_ne_bytes([header[2], header[3]])),
                 is_bridge: kind.as_deref() == Some("bridge"),
                 is_veth: kind.as_deref() == Some("veth"),
@@ -382,11 +431,8 @@ impl Network for HostNetwork {
     }
 
     fn is_fixed_neighbour(&self, address: IpAddr) -> bool {
-        let fixed = self
-            .known
-            .fixed_neighbours
-            .get_or_init(routes::fixed_neighbours);
-        fixed.contains(&address)
+        self.neighbours()
+            .any(|it| it.address == address && it.is_permanent())
     }
 
     fn has_ipsec(&self) -> bool {
@@ -401,15 +447,8 @@ impl Network for HostNetwork {
         })
     }
 
-    fn is_on_recent_list(&self, list: &str, address: IpAddr) -> bool {
-        let entries =
-            std::fs::read_to_string(Path::new("/proc/thread-self/net/xt_recent").join(list))
-                .unwrap_or_default();
-        entries.lines().any(|line| {
-            line.strip_prefix("src=")
-                .and_then(|rest| rest.split(' ').next()?.parse().ok())
-                == Some(address)
-        })
+    fn sightings(&self, list: &str, address: IpAddr) -> Vec<Duration> {
+        recent::sightings(list, address).unwrap_or_default()
     }
 }
 

@@ -9,14 +9,14 @@ use super::netlink::{self, Request, attribute};
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::trace::{Route, Tuple};
 
-// From linux/rtnetlink.h, linux/fib_rules.h and linux/neighbour.h.
+// From linux/rtnetlink.h and linux/fib_rules.h.
 const GET_ROUTE: u16 = 26;
-const GET_NEIGHBOUR: u16 = 30;
 const GET_RULE: u16 = 34;
-/// The size for routes, for rules and for neighbours.
+/// The size for routes and for rules.
 const HEADER: usize = 12;
 const DESTINATION: u16 = 1;
 const SOURCE: u16 = 2;
+const ARRIVAL: u16 = 3;
 const INTERFACE: u16 = 4;
 const GATEWAY: u16 = 5;
 const PREFERRED_SOURCE: u16 = 7;
@@ -25,7 +25,6 @@ const PROTOCOL: u16 = 27;
 const SOURCE_PORT: u16 = 28;
 const DESTINATION_PORT: u16 = 29;
 const UNREACHABLE_RULE: u8 = 7;
-const PERMANENT: u16 = 0x80;
 
 /// The kernel's answer to "how would I send there?".
 #[derive(Clone)]
@@ -98,6 +97,14 @@ pub fn discards(protocol: u8, tuple: Tuple, from: Option<IpAddr>, mark: u32) -> 
     }
 }
 
+/// Whether it finds no use for a packet that comes in by `interface`.
+pub fn refuses_arrival(from: IpAddr, to: IpAddr, interface: &str) -> bool {
+    nix::net::if_::if_nametoindex(interface).is_ok_and(|index| {
+        let question = lookup(to, Some(from), 0).attribute(ARRIVAL, &index.to_ne_bytes());
+        question.ask().is_err()
+    })
+}
+
 fn has_unreachable_rule(to: IpAddr) -> bool {
     let covers = |rule: &[u8]| {
         let (header, attributes) = rule.split_at_checked(HEADER)?;
@@ -111,16 +118,4 @@ fn has_unreachable_rule(to: IpAddr) -> bool {
         .dump(|rule| has_one |= covers(rule) == Some(true))
         .is_ok()
         && has_one
-}
-
-/// Those whose MAC address someone has set for good.
-pub fn fixed_neighbours() -> Vec<IpAddr> {
-    let fixed = |neighbour: &[u8]| {
-        let (header, attributes) = neighbour.split_at_checked(HEADER)?;
-        let is_fixed = u16::from_ne_bytes([header[8], header[9]]) & PERMANENT != 0;
-        netlink::address(attribute(attributes, DESTINATION).filter(|_| is_fixed)?)
-    };
-    let mut all = Vec::new();
-    let _ = request(GET_NEIGHBOUR, &[]).dump(|neighbour| all.extend(fixed(neighbour)));
-    all
 }

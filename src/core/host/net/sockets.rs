@@ -103,6 +103,14 @@ impl Host {
         Ok(sockets)
     }
 
+    /// The name of a process that holds the socket, and whether that has loaded libwrap.
+    pub fn wrapped_holder(&self, inode: u32) -> Option<(String, bool)> {
+        let holds = |process: &Process| process.sockets().is_ok_and(|all| all.contains(&inode));
+        let holder = Process::all_by_name().ok()?.into_iter().find(holds)?;
+        let code = std::fs::read(format!("/proc/{}/maps", holder.pid)).ok()?;
+        Some((holder.name, text::decode(&code).contains("/libwrap.")))
+    }
+
     /// The name of a process that holds each socket, by inode. This reads all of /proc.
     pub fn socket_holders(&self) -> HashMap<u32, String> {
         let processes = Process::all_by_name().unwrap_or_default();

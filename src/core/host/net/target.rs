@@ -7,6 +7,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -82,7 +83,8 @@ pub struct Away {
 
 #[derive(Debug)]
 enum Way {
-    Namespace(File),
+    /// With the id of a container's first process.
+    Namespace(File, Option<i32>),
     /// With the container's addresses.
     Exec(Vec<IpNet>),
 }
@@ -144,7 +146,7 @@ impl Host {
             found.ino(),
             Away {
                 target,
-                way: Way::Namespace(file),
+                way: Way::Namespace(file, None),
                 prefix: format!("sudo ip netns exec {name}"),
             },
         ))
@@ -178,7 +180,7 @@ impl Host {
                 inode,
                 Away {
                     target,
-                    way: Way::Namespace(file),
+                    way: Way::Namespace(file, Some(pid)),
                     prefix: format!("sudo nsenter --net=/proc/{pid}/ns/net"),
                 },
             )),
@@ -245,7 +247,7 @@ impl Host {
 
     /// Runs `work` with this thread in the target's network namespace, if that can be entered.
     pub fn within<T>(&self, work: impl FnOnce() -> T) -> Result<T, Problem> {
-        let Some(Way::Namespace(file)) = self.away.as_ref().map(|away| &away.way) else {
+        let Some(Way::Namespace(file, _)) = self.away.as_ref().map(|away| &away.way) else {
             return Ok(work());
         };
         let _way_back = scratch::enter(file).map_err(|error| unenterable(&error))?;
@@ -258,12 +260,32 @@ impl Host {
         Some(&target.life)
     }
 
+    /// For a container: where its own files are, if they can be read from here.
+    pub fn container_root(&self) -> Option<PathBuf> {
+        match self.away.as_ref()?.way {
+            Way::Namespace(_, Some(pid)) => Some(format!("/proc/{pid}/root").into()),
+            _ => None,
+        }
+    }
+
+    /// For a container, its name and its id.
+    pub fn container(&self) -> Option<(&str, &str)> {
+        let Target {
+            name: TargetName::Docker(name),
+            life,
+        } = self.target()?
+        else {
+            return None;
+        };
+        Some((name, life))
+    }
+
     /// For a container: when it was last started, and the addresses that Docker gave it.
     pub fn container_start(&self) -> Result<Option<(String, Vec<IpNet>)>, Problem> {
-        let container = self
-            .target()
-            .filter(|it| matches!(it.name, TargetName::Docker(_)));
-        let details = container.map(|it| docker::inspect(&it.life)).transpose()?;
+        let details = self
+            .container()
+            .map(|(_, id)| docker::inspect(id))
+            .transpose()?;
         Ok(details.map(|it| (it.state.started_at.clone(), it.addresses())))
     }
 
@@ -271,7 +293,7 @@ impl Host {
     pub fn addresses_from_docker(&self) -> Option<&[IpNet]> {
         match &self.away.as_ref()?.way {
             Way::Exec(addresses) => Some(addresses),
-            Way::Namespace(_) => None,
+            Way::Namespace(..) => None,
         }
     }
 }

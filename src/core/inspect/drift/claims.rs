@@ -200,7 +200,9 @@ impl Claims {
                 Ok(_) => whole(""),
                 Err(problem) => unread(problem),
             },
-            Step::Ipset(_) | Step::Audit(_) | Step::Mount(_) => whole(""),
+            Step::Ban(_) | Step::Ipset(_) | Step::Audit(_) | Step::Mount(_) => whole(""),
+            // It is no part of this host.
+            Step::Router(_) => Vec::new(),
             // These expire, or are only there for another step.
             Step::Elements(_) | Step::NftException(_) | Step::Folder(_) | Step::Checkpoint(_) => {
                 Vec::new()

@@ -9,7 +9,7 @@ const VALUED: &[(&str, &str, &str)] = &[
     ("arping", "cwisI", ""),
     ("fping", "bBcCfHiIOprStTx", ""),
     ("hping3 hping", "ciIaptdEe", "--count"),
-    ("tail", "cns", "--lines --bytes --pid"),
+    ("tail head", "cns", "--lines --bytes --pid"),
     (
         "journalctl",
         "bcDFgMnopStuU",
@@ -34,6 +34,8 @@ const VALUED: &[(&str, &str, &str)] = &[
         "--tail --since --context --namespace",
     ),
     ("ssh", "bBcDeEFiIJlLmoOpQRSwW", ""),
+    ("ssh-keygen", "abCDEfFIMmNnOPrRstVwYzZ", ""),
+    ("ssh-copy-id", "iopFt", ""),
     ("systemctl", "HMnopst", ""),
     (
         "sudo doas",
@@ -55,7 +57,7 @@ const VALUED: &[(&str, &str, &str)] = &[
     ("flock", "cEw", "--command"),
     ("script", "cEIOT", "--command"),
     ("watch", "n", "--interval"),
-    ("vtysh", "cdfN", "--command"),
+    ("vtysh", "cdfN", "--command --pathspace"),
 ];
 
 /// A command's arguments, sorted so that a built-in rule can ask about them.
@@ -121,6 +123,8 @@ impl<'w> Call<'w> {
             words = rest;
             let mut next = || words.split_off_first().map(String::as_str);
             if word == "--" {
+                self.options
+                    .push((word.clone(), rest.first().map(String::as_str)));
                 break;
             } else if word.starts_with("--") {
                 self.options.push(match word.split_once('=') {

@@ -32,6 +32,10 @@ pub enum Syntax {
 pub struct Setting {
     pub has_input: bool,
     pub is_piped: bool,
+    /// Its output goes straight to a program that reads only the start of it.
+    pub is_read_briefly: bool,
+    /// sshpass answers for it.
+    pub has_a_password: bool,
     pub is_redirected: bool,
     pub writes_a_file: bool,
     pub is_in_background: bool,

@@ -1,7 +1,9 @@
 //! One rule: which commands, on which devices, and what becomes of them.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::Serialize;
 
 use super::call::Call;
@@ -81,6 +83,18 @@ impl Rule {
 
     pub fn is_regex(&self) -> bool {
         matches!(self.matcher, Matcher::Regex)
+    }
+
+    /// Whether it is matched as plain words, though it was meant otherwise.
+    pub fn looks_like_a_regex(&self) -> bool {
+        static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+            let signs = concat!(
+                r"^\^|\w\$$|\.[*+]|\\[bdsSw]|\(\?|\(\w[\w -]*\|[\w |-]+\)|\w\|\w",
+                r"|[\])][*+?]|\[\w-\w\]",
+            );
+            Regex::new(signs).expect("the pattern is valid")
+        });
+        matches!(self.matcher, Matcher::Prefix(_)) && SIGNS.is_match(&self.pattern)
     }
 
     pub(super) fn words(&self) -> Option<&Pattern> {

@@ -102,7 +102,15 @@ impl Parser<'_> {
                 self.skip_documents();
                 following.setting.has_input = wants_more && simple.setting.has_input;
             } else if self.take("((") {
-                self.until("))");
+                let sum = self.until("))").replace(' ', "");
+                let condition = sum.split(';').nth(1).unwrap_or(&sum);
+                let is_always_true =
+                    condition.is_empty() || condition.parse::<u64>().is_ok_and(|it| it > 0);
+                match simple.words.last().map(String::as_str) {
+                    Some("for") if is_always_true => simple.words.push("((;;))".into()),
+                    Some("while") if is_always_true => simple.words.push("true".into()),
+                    _ => {}
+                }
                 wants_more = false;
             } else if self.take("(") {
                 self.list(Some(")"))?;

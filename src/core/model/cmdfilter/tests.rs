@@ -180,6 +180,105 @@ fn options_count_in_any_order_or_cluster() {
 }
 
 #[test]
+fn what_takes_the_console_over_is_blocked_and_what_ends_by_itself_is_not() {
+    let filter = with_policy("");
+    check(
+        &filter,
+        "linux",
+        "bash ¦ /bin/sh -i ¦ sudo bash -l ¦ sudo -i ¦ su - a ¦ vtysh ¦ vtysh -N r1 ¦ for \
+         ((;;)); do ls; done ¦ \
+         for((i=0; ; i++)); do ls; done ¦ while ((1)); do ls; done ¦ ssh-keygen ¦ ssh-keygen -t \
+         rsa -f k ¦ ssh-keygen -N '' ¦ \
+         ssh-copy-id -i k a ¦ kubectl exec -it p -c c -- sh ¦ kubectl exec p --stdin --tty -- \
+         /bin/bash ¦ \
+         kubectl run p -it --image busybox ¦ kubectl debug p -it --image=a -- sh ¦ kubectl \
+         attach -it p ¦ \
+         ping a | grep b ¦ ping a | head -n 5000 ¦ ping a | head -n -1 ¦ tail -f a | head ¦ \
+         ping -f a | head",
+        "bash a.sh ¦ sh -c ls ¦ echo ls | sh ¦ bash <a ¦ bash --version ¦ sudo -i ls ¦ su -c ls \
+         ¦ vtysh -c 'show version' ¦ \
+         for ((i=0; i<3; i++)); do ls; done ¦ ssh-keygen -q -t ed25519 -N '' -f k ¦ ssh-keygen \
+         -lf k ¦ ssh-keygen -R a ¦ \
+         sshpass -p x ssh-copy-id a ¦ kubectl exec p -- sh ¦ kubectl exec -it p -- ls ¦ kubectl \
+         run p -it --image a -- ls ¦ \
+         ping a | head ¦ ping a 2>&1 | head -3 ¦ vmstat 1 | head -n 4 ¦ traceroute --version ¦ \
+         tracepath -V",
+    );
+    check(&filter, "", "traceroute -n a", "traceroute --version");
+    check(
+        &filter,
+        "cisco_ios",
+        "connect a ¦ conn a",
+        "conf t ¦ redistribute connected",
+    );
+    check(
+        &filter,
+        "juniper_junos",
+        "monitor traffic ¦ monitor traffic count 5000",
+        "monitor traffic interface a count 5",
+    );
+}
+
+#[test]
+fn what_restarts_or_erases_a_device_is_warned_of() {
+    let filter = with_policy("");
+    for (kind, warned, allowed) in [
+        ("", "write erase ¦ reload in 5", "write memory"),
+        (
+            "cisco_ios",
+            "wr er ¦ do erase startup-config ¦ reload ¦ format flash:",
+            "wr ¦ reload cancel ¦ description reload",
+        ),
+        (
+            "juniper_junos",
+            "request system reboot ¦ req sys zeroize",
+            "request support information",
+        ),
+        (
+            "huawei",
+            "reboot ¦ reset saved-configuration",
+            "reset counters interface",
+        ),
+        (
+            "linux",
+            "sudo reboot ¦ shutdown -h now ¦ systemctl poweroff",
+            "shutdown -c ¦ last reboot",
+        ),
+    ] {
+        for (list, action) in [(warned, Action::Warn), (allowed, Action::Allow)] {
+            for command in list.split(" ¦ ") {
+                assert_eq!(
+                    filter.judge(command, &device(kind), at(FRIDAY_NOON)).action,
+                    action,
+                    "{command}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_regex_in_a_list_is_told_from_plain_words() {
+    let meant_as_regexes = |list| {
+        let rules = policy::read_list(list, "l", Layer::List);
+        rules
+            .iter()
+            .filter(|rule| rule.looks_like_a_regex())
+            .count()
+    };
+    assert_eq!(
+        meant_as_regexes("^reload\nclear .*\nwrite\\s+erase\n(ping|trace) a\nreload$\nvlan [0-9]+"),
+        6
+    );
+    assert_eq!(
+        meant_as_regexes(
+            "clear ip bgp *\nshow run | include a\nping 10.0.0.1\necho $HOME\n[ -f a ]"
+        ),
+        0
+    );
+}
+
+#[test]
 fn a_list_matches_the_start_of_a_command_and_replaces_the_rest() {
     let list = Filter::new(policy::read_list(
         "# a\r\n\r\n  Show   Tech \r\nshutdown\r\nrm -rf\r\nsystemctl stop",

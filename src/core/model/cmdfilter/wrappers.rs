@@ -41,13 +41,19 @@ fn collect(
     found: &mut Vec<Command>,
 ) -> Result<(), String> {
     let script = shell::read(script)?;
-    for simple in script.commands {
+    let mut commands = script.commands.into_iter().peekable();
+    while let Some(simple) = commands.next() {
         let own = simple.setting;
+        let reader = commands
+            .peek()
+            .filter(|next| own.is_piped && next.setting.has_input);
         let mut setting = Setting {
             has_input: own.has_input || outer.has_input,
             is_piped: own.is_piped || outer.is_piped,
             is_redirected: own.is_redirected || outer.is_redirected,
             is_in_background: own.is_in_background || outer.is_in_background,
+            is_read_briefly: outer.is_read_briefly
+                || reader.is_some_and(|it| reads_briefly(&it.words)),
             is_cut_short: outer.is_cut_short,
             is_unfinished: script.is_unfinished && depth == 0,
             ..own
@@ -72,6 +78,24 @@ fn collect(
         found.push(Command { forms, setting });
     }
     Ok(())
+}
+
+fn reads_briefly(words: &[String]) -> bool {
+    let is_few = |count: &str| count.parse::<u16>().is_ok_and(|count| count <= 1000);
+    match words {
+        [program, count]
+            if program == "head"
+                && count
+                    .strip_prefix('-')
+                    .is_some_and(|it| it.parse::<u64>().is_ok()) =>
+        {
+            is_few(&count[1..])
+        }
+        [program, ..] if program == "head" => Call::anywhere(words)
+            .values("-n -c --lines --bytes")
+            .all(is_few),
+        _ => false,
+    }
 }
 
 fn is_assignment(word: &str) -> bool {
@@ -113,6 +137,11 @@ fn inside(words: &[String], setting: &mut Setting) -> Option<Vec<String>> {
                 "timeout" => {
                     setting.is_cut_short |=
                         seconds(&skipped[0]).is_some_and(|limit| limit > 0.0 && limit <= SOON)
+                }
+                "sshpass" => setting.has_a_password = true,
+                // Only with this does what it runs get the console's keys.
+                "docker" | "podman" | "kubectl" => {
+                    setting.has_input |= !Call::anywhere(words).has("-i --interactive --stdin")
                 }
                 // It adds operands of its own.
                 "xargs" if !rest.is_empty() => return Some([rest, &["$".into()]].concat()),

@@ -1,5 +1,6 @@
 //! A host's links, addresses, routes and routing rules, in the words that `ip` takes.
 
+mod discarding;
 mod entry;
 mod listing;
 mod maintained;

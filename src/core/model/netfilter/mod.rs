@@ -93,3 +93,50 @@ pub fn network(text: &str) -> Option<ipnet::IpNet> {
         .ok()
         .or_else(|| text.trim().parse::<IpAddr>().ok().map(Into::into))
 }
+
+/// The networks that together hold all of `whole` but `address`, each as [`network`] reads it.
+pub fn all_but(address: IpAddr, whole: ipnet::IpNet) -> Vec<String> {
+    let other_half = |length| {
+        let parent = ipnet::IpNet::new(address, length).ok()?.trunc();
+        let mut halves = parent.subnets(length + 1).ok()?;
+        halves.find(|half| !half.contains(&address))
+    };
+    let pieces = (whole.prefix_len()..whole.max_prefix_len()).filter_map(other_half);
+    // The kernel's tools list a network of one as its address.
+    let written = |piece: ipnet::IpNet| {
+        if piece.prefix_len() == piece.max_prefix_len() {
+            piece.addr().to_string()
+        } else {
+            piece.to_string()
+        }
+    };
+    pieces.map(written).collect()
+}
+
+/// The network that `text` names, if that has `address` and is not the whole Internet.
+pub fn network_around(address: IpAddr, text: &str) -> Option<ipnet::IpNet> {
+    network(text).filter(|net| net.contains(&address) && net.prefix_len() > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::core::seeded())]
+
+        #[test]
+        fn a_network_without_one_address_has_each_other_once(spared: u8, length in 24u8..=32) {
+            let host = |last| IpAddr::from([10, 0, 0, last]);
+            let whole = ipnet::IpNet::new(host(spared), length).unwrap();
+            let pieces = all_but(host(spared), whole);
+            for other in (0..=255).map(host) {
+                let holders = pieces.iter().filter(|it| network_around(other, it).is_some());
+                let is_left = whole.contains(&other) && other != host(spared);
+                prop_assert_eq!(holders.count(), usize::from(is_left));
+            }
+        }
+    }
+}

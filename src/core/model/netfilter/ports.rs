@@ -6,6 +6,9 @@ use std::ops::RangeInclusive;
 use crate::core::base::problem::Problem;
 use crate::core::base::text::quoted;
 
+/// A rule about fewer ports than this is a port ban, and is never lifted.
+pub const MANY_PORTS: u128 = 1_024;
+
 /// The text of `/etc/services`.
 #[derive(Default)]
 pub struct Services(pub String);
@@ -42,6 +45,16 @@ pub fn single(text: &str, protocol: &str, services: &Services) -> Result<u16, Pr
 pub struct Ports(pub Vec<RangeInclusive<u16>>);
 
 impl Ports {
+    /// Whether `list` has too many for a ban on them to be a port ban.
+    pub fn are_many(list: &str) -> bool {
+        let ranges = Self::parse(list, "tcp", &Services::default()).map_or(Vec::new(), |it| it.0);
+        ranges
+            .into_iter()
+            .map(|range| range.len() as u128)
+            .sum::<u128>()
+            >= MANY_PORTS
+    }
+
     pub fn parse(list: &str, protocol: &str, services: &Services) -> Result<Self, Problem> {
         let port = |word: &str| {
             if word.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use indexmap::IndexSet;
+use wildmatch::WildMatch;
+
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{self, printable, quoted};
 use crate::core::console::Address;
@@ -121,6 +124,24 @@ impl Inventory {
             .folder
             .clone()
             .filter(|folder| folder.join(".").exists())
+    }
+
+    /// The devices with a console that `name` stands for, if it has wildcards. Otherwise just `name`.
+    pub(super) fn matching(&self, name: &str) -> IndexSet<String> {
+        let pattern = WildMatch::new_case_insensitive(name.trim());
+        let nodes = self.project.iter().flat_map(|project| &project.nodes);
+        let nodes = nodes
+            .filter(|node| node.console.is_ok())
+            .map(|node| &node.name);
+        let known = self.named.iter().map(|console| &console.0).chain(nodes);
+        let is_a_pattern = name.contains(['*', '?']) && self.find(name).is_err();
+        let mut found = IndexSet::from_iter(
+            known
+                .filter(|it| is_a_pattern && pattern.matches(it))
+                .cloned(),
+        );
+        found.extend(found.is_empty().then(|| name.into()));
+        found
     }
 
     /// A `--console` gives the address, and the project may still give the type.

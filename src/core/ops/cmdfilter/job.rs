@@ -1,17 +1,14 @@
-//! One device's part of a request: its commands, sending them, and what came of each.
-
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+//! One device's part of a request: its commands, and what came of each.
 
 use super::request::Entry;
 use super::{Inventory, Rules};
-use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::problem::Problem;
 use crate::core::base::secrets::masked;
-use crate::core::base::text::{printable, quoted};
-use crate::core::console::{Address, Console, Dialect, Ending};
-use crate::core::host::system::signals::Stop;
+use crate::core::base::text::quoted;
+use crate::core::console::{Address, Console, Dialect};
 use crate::core::journal::{Fate, Typed};
 use crate::core::model::cmdfilter::{self, Action, Device, DeviceType, Verdict};
+use crate::core::model::frr;
 
 /// One command for a device, with the filter's verdict on it and the device's answer.
 pub struct Item {
@@ -39,12 +36,18 @@ pub struct Job {
     pub has_config: bool,
     pub has_diagnostics: bool,
     pub error: Option<Problem>,
+    /// Its configuration before and after, with its secrets.
+    pub listings: Option<[String; 2]>,
+    /// Their difference, without them.
+    pub diff: Option<String>,
+    /// Whether it failed, and its configuration was read back as it had been.
+    pub is_taken_back: bool,
     pub warnings: Vec<String>,
     pub log_lines: Vec<String>,
 }
 
 impl Item {
-    fn take(&mut self, verdict: Verdict) {
+    pub(super) fn take(&mut self, verdict: Verdict) {
         if verdict.action == Action::Block {
             self.fate = Fate::Blocked;
         }
@@ -147,12 +150,15 @@ impl Job {
             has_config,
             has_diagnostics,
             error,
+            listings: None,
+            diff: None,
+            is_taken_back: false,
             warnings,
             log_lines: Vec::new(),
         })
     }
 
-    fn unblocked(&self) -> impl Iterator<Item = &Item> {
+    pub(super) fn unblocked(&self) -> impl Iterator<Item = &Item> {
         self.items
             .iter()
             .filter(|item| self.address.is_some() && !item.is_blocked())
@@ -165,134 +171,26 @@ impl Job {
 
     /// The lines that it would send, without secrets.
     pub fn script(&self) -> Vec<String> {
-        let dialect = Dialect::of(self.device.kind);
         let typed = |is_config| {
             let items = self
                 .unblocked()
                 .filter(move |item| item.is_config == is_config);
-            items
-                .flat_map(|item| cmdfilter::lines_to_send(&item.shown, self.device.kind))
-                .map(|line| masked(&line.text))
+            items.flat_map(|item| cmdfilter::lines_to_send(&item.shown, self.device.kind))
         };
-        let mut lines: Vec<_> = typed(true).collect();
-        if !lines.is_empty() {
-            lines.splice(..0, dialect.enter.map(Into::into));
-            lines.extend(dialect.leave.iter().map(|&line| line.into()));
-        }
-        lines.into_iter().chain(typed(false)).collect()
-    }
-
-    pub(super) fn send(&mut self, rules: &Mutex<Rules>, timeout: Duration, stop: &Stop) {
-        let Some(address) = &self.address else { return };
-        let mut console = match Console::open(address, &self.name, self.device.kind, stop) {
-            Ok(console) => console,
-            Err(problem) => return self.error = Some(problem),
-        };
-        self.error = [true, false]
+        let configuration = Dialect::of(self.device.kind).script(typed(true).collect());
+        let others = typed(false).map(|line| line.text);
+        configuration
             .into_iter()
-            .try_for_each(|is_config| self.send_part(&mut console, is_config, rules, timeout, stop))
-            .err();
-        // Whoever comes next expects the usual prompt.
-        if self
-            .error
-            .as_ref()
-            .is_none_or(|error| error.code != ErrorCode::ConsoleLost)
-            && let Err(problem) = console.back_out()
-        {
-            self.error.get_or_insert(problem);
-        }
-        self.log_lines = console.take_log_lines();
-        self.warnings.append(&mut console.warnings);
+            .chain(others)
+            .map(|line| masked(&line))
+            .collect()
     }
 
-    fn send_part(
-        &mut self,
-        console: &mut Console,
-        is_config: bool,
-        rules: &Mutex<Rules>,
-        timeout: Duration,
-        stop: &Stop,
-    ) -> Result<(), Problem> {
-        let mut is_configuring = false;
-        for place in 0..self.items.len() {
-            let (item, later) = self.items[place..]
-                .split_first_mut()
-                .expect("the place is in the list");
-            if item.is_config != is_config || item.is_blocked() {
-                continue;
-            }
-            let mut rules = rules.lock().unwrap_or_else(PoisonError::into_inner);
-            rules.refresh().map_err(|error| Problem::from(&error))?;
-            item.take(rules.judge(&item.command, &self.device));
-            let next = later.first().filter(|next| {
-                next.is_config == is_config
-                    && !next.is_blocked()
-                    && rules.judge(&next.command, &self.device).action != Action::Block
-            });
-            drop(rules);
-            if item.is_blocked() {
-                continue;
-            }
-            require_going_on(stop)?;
-            if is_config && !std::mem::replace(&mut is_configuring, true) {
-                console.enter_configuration()?;
-            }
-            let timeout = item.verdict.timeout.unwrap_or(timeout);
-            let reply = console.run(
-                &item.command,
-                next.map(|next| next.command.as_str()),
-                timeout,
-            );
-            (item.prompt, item.output, item.is_truncated) =
-                (reply.prompt, reply.lines.join("\n"), reply.is_truncated);
-            (item.fate, item.trouble) = match reply.ending {
-                Ending::Finished => (Fate::Ran, None),
-                Ending::Rejected(complaint) => (
-                    Fate::Rejected,
-                    Some(format!("was rejected: {}", printable(&complaint))),
-                ),
-                Ending::TimedOut if stop.is_asked() => (Fate::Lost, Some("was interrupted".into())),
-                Ending::TimedOut => (
-                    Fate::TimedOut,
-                    Some(format!(
-                        "timed out after {}, and was interrupted",
-                        humantime::format_duration(timeout)
-                    )),
-                ),
-                Ending::Unanswered(question) => (
-                    Fate::Unanswered,
-                    Some(format!(
-                        "asked {}, had no answer, and was interrupted",
-                        quoted(&question)
-                    )),
-                ),
-            };
-            if let Some(problem) = reply.loss {
-                item.fate = if item.fate == Fate::Ran {
-                    Fate::Lost
-                } else {
-                    item.fate
-                };
-                return Err(problem);
-            }
-            // After a mistyped `interface`, the next lines would go to the one before.
-            if is_config && item.fate == Fate::Rejected {
-                let message = format!(
-                    "the device rejected {}, so nothing more was sent",
-                    quoted(&item.shown)
-                );
-                return Err(Problem::failed(ErrorCode::Rejected, message).hint(
-                    "correct it; the lines before it are in effect, unless the device needs a \
-                     commit",
-                ));
-            }
-        }
-        require_going_on(stop)?;
-        if is_configuring {
-            console.leave_configuration()
-        } else {
-            Ok(())
-        }
+    /// Whether a rollback can take back what it does to the device's configuration.
+    pub fn has_an_undo(&self) -> bool {
+        self.listings
+            .as_ref()
+            .is_some_and(|[before, _]| frr::has_listed(before))
     }
 
     pub(super) fn records(&self) -> impl Iterator<Item = Typed> {
@@ -308,8 +206,4 @@ impl Job {
                 .or(item.trouble.clone().filter(|_| item.fate != Fate::Rejected)),
         })
     }
-}
-
-fn require_going_on(stop: &Stop) -> Result<(), Problem> {
-    stop.require_going_on("send again what was not sent")
 }

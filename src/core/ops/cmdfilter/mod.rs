@@ -6,6 +6,7 @@ mod job;
 mod layers;
 mod request;
 mod run;
+mod sending;
 
 pub use self::edit::{Edit, suggestions};
 pub use self::inventory::{Inventory, NamedConsole, Source};

@@ -10,7 +10,7 @@ use crate::core::base::text::{self, quoted};
 use crate::core::host::fs::files::{self, MIB};
 use crate::core::model::cmdfilter;
 
-const MOST_DEVICES: usize = 10_000;
+pub const MOST_DEVICES: usize = 10_000;
 const FORM: &str =
     r#"write: {"device_configs": [{"device_name": "R1", "commands": ["show version"]}]}"#;
 
@@ -22,7 +22,7 @@ pub struct Request {
 }
 
 /// The commands and configuration lines that a request has for one device.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Entry {
     pub device_name: String,
     pub device_type: Option<String>,

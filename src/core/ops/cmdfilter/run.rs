@@ -6,23 +6,32 @@ use std::time::Duration;
 use anyhow::Result;
 use indexmap::IndexMap;
 
+use super::request::{Entry, MOST_DEVICES};
+use super::sending::Sending;
 use super::{Inventory, Item, Job, Request, Rules};
 use crate::core::base::problem::Problem;
 use crate::core::base::text::{self, printable, quoted};
+use crate::core::console::Router;
+use crate::core::host::Host;
 use crate::core::host::system::signals::Stop;
-use crate::core::journal::{Attempt, Event, Fate, Journal, Status};
+use crate::core::journal::{
+    Attempt, Configured, Event, Fate, Journal, Outcome, Status, StepRecord,
+};
 use crate::core::model::cmdfilter::{Action, DeviceType};
 use crate::core::pipeline::{Task, TaskSummary};
-use crate::core::store::StateFolder;
+use crate::core::step::Step;
+use crate::core::step::router::RouterStep;
+use crate::core::store::{ContentStore, Listings, StateFolder};
+use crate::core::view::View;
 
 const AT_ONCE: usize = 64;
 
 /// The task that sends each device those of its commands that the filter lets through.
 pub struct Run {
     pub jobs: Vec<Job>,
-    rules: Mutex<Rules>,
-    timeout: Duration,
-    stop: Stop,
+    sending: Sending,
+    configured: Vec<Configured>,
+    steps: Vec<StepRecord>,
 }
 
 impl Run {
@@ -34,16 +43,64 @@ impl Run {
         timeout: Duration,
         stop: Stop,
     ) -> Result<Self, Problem> {
-        let jobs = request
-            .device_configs
-            .into_iter()
-            .map(|entry| Job::plan(entry, inventory, usual_type, &rules));
+        let mut jobs = Vec::new();
+        for entry in request.device_configs {
+            for device_name in inventory.matching(&entry.device_name) {
+                let entry = Entry {
+                    device_name,
+                    ..entry.clone()
+                };
+                jobs.push(Job::plan(entry, inventory, usual_type, &rules)?);
+            }
+            if jobs.len() > MOST_DEVICES {
+                let message = format!(
+                    "with its wildcards, the request is over the limit of {MOST_DEVICES} entries"
+                );
+                return Err(Problem::invalid(message).hint("split it into several"));
+            }
+        }
         Ok(Self {
-            jobs: jobs.collect::<Result<_, _>>()?,
-            rules: Mutex::new(rules),
-            timeout,
-            stop,
+            jobs,
+            sending: Sending {
+                rules: Mutex::new(rules),
+                timeout,
+                stop,
+            },
+            configured: Vec::new(),
+            steps: Vec::new(),
         })
+    }
+
+    /// Stores each device's configuration, and makes a step of what has changed on an FRR router.
+    fn keep_listings(&mut self, content_store: &ContentStore) -> Result<(), Problem> {
+        let view = View::of(&Host::local(), content_store);
+        for job in &mut self.jobs {
+            let (Some([before, after]), Some(address)) = (&job.listings, job.address.clone())
+            else {
+                continue;
+            };
+            let has_an_undo = job.has_an_undo();
+            let listings = Listings::keep([before, after], [has_an_undo, false], content_store);
+            let name = job.device.name.clone().unwrap_or_default();
+            job.diff = listings.diff(&name, content_store);
+            self.configured.push(Configured {
+                device_name: name.clone(),
+                listings: listings.clone(),
+                is_for_good: job.diff.is_some() && !has_an_undo,
+            });
+            if has_an_undo && job.diff.is_some() && !job.is_taken_back {
+                let step = Step::Router(RouterStep {
+                    router: Router { name, address },
+                    listings,
+                });
+                self.steps.push(StepRecord {
+                    starts_group: true,
+                    ..StepRecord::new(step, Outcome::Applied, &view)
+                });
+            }
+        }
+        content_store.start_saving();
+        content_store.require_durable()
     }
 
     fn items(&self) -> impl Iterator<Item = &Item> {
@@ -103,8 +160,8 @@ impl Task for Run {
         })
     }
 
-    fn work(&mut self, _: &mut Journal, _: &StateFolder) -> Result<()> {
-        self.stop.defer_signals();
+    fn work(&mut self, _: &mut Journal, state: &StateFolder) -> Result<()> {
+        self.sending.stop.defer_signals();
         // The jobs for one console take turns, in the request's order.
         let mut by_console = IndexMap::<_, Vec<_>>::new();
         self.jobs
@@ -118,11 +175,11 @@ impl Task for Run {
                 scope.spawn(|| {
                     std::iter::from_fn(next)
                         .flatten()
-                        .for_each(|job| job.send(&self.rules, self.timeout, &self.stop))
+                        .for_each(|job| self.sending.send(job))
                 });
             }
         });
-        Ok(())
+        Ok(self.keep_listings(&state.content_store())?)
     }
 
     fn asks(&self) -> bool {
@@ -151,11 +208,16 @@ impl Task for Run {
     fn conclude(&self, attempt: &mut Attempt, ending: Event) -> Event {
         attempt.commands = self.jobs.iter().flat_map(Job::records).collect();
         attempt.notes = vec![self.summary()];
+        attempt.configured.clone_from(&self.configured);
+        attempt.steps.clone_from(&self.steps);
         let failure = self
             .jobs
             .iter()
             .find_map(|job| Some(job.error.clone()?.within(printable(&job.name))));
-        let has_sent = self.items().any(|item| item.fate.was_sent());
+        let lasting = self.jobs.iter().filter(|job| !job.is_taken_back);
+        let has_sent = lasting
+            .flat_map(|job| &job.items)
+            .any(|item| item.fate.was_sent());
         match ending {
             Event::Ended {
                 status: Status::Declined,

@@ -37,9 +37,13 @@ pub enum Action {
     RevertFailed,
     WouldRevert,
     AuditFailed,
+    /// This and the next two go only into the events file.
+    WedgeRemains,
+    TargetStopped,
+    TargetDisconnected,
 }
 
-/// Rules that leave a whitelisted source no connection at all.
+/// The rules, routes and the like that leave a whitelisted source no TCP connection.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Wedge {
@@ -48,7 +52,32 @@ pub struct Wedge {
     pub rules: Vec<String>,
 }
 
+/// Whether one source gets through to one service.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Reachability {
+    pub source_ip: IpAddr,
+    pub target: String,
+    pub protocol: &'static str,
+    pub address: IpAddr,
+    pub port: u16,
+    /// `None` if that can't be decided.
+    pub reachable: Option<bool>,
+    /// What stops it, or what it depends on.
+    pub why: Option<String>,
+}
+
 impl Event {
+    /// Whether it tells of the same, at whatever time.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.action, &self.target, self.source_ip, &self.rule_text)
+            == (
+                other.action,
+                &other.target,
+                other.source_ip,
+                &other.rule_text,
+            )
+    }
+
     pub(super) fn now(
         target: impl ToString,
         ban: Option<(IpAddr, String)>,

@@ -1,27 +1,35 @@
 //! Keeps a purple-team lab running: lifts the bans that shut the attack machine out altogether.
 
-mod bans;
+mod blankets;
+mod bridge;
 mod events;
 mod lift;
+mod owners;
 mod planner;
+mod report;
 mod response;
+mod survey;
 mod targets;
+mod way;
 mod whitelist;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
-pub use self::events::{Action, Event, Wedge};
-use self::planner::{Lift, LiftBans};
+pub use self::events::{Action, Event, Reachability, Wedge};
+use self::planner::{LiftBans, Site};
+pub use self::report::Report;
 pub use self::response::{Request, Response};
-use self::targets::read_targets;
+use self::targets::{Seen, read_targets};
 pub use self::whitelist::Whitelist;
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::Host;
+pub use crate::core::host::net::docker::Absence;
 use crate::core::host::net::target::TargetName;
-use crate::core::journal::{Operation, Outcome, Status};
+use crate::core::journal::Status;
 use crate::core::pipeline::{Operator, Pipeline};
 
 pub const NAME: &str = "continuity-audit";
@@ -30,95 +38,12 @@ pub const NAME: &str = "continuity-audit";
 pub struct Audit {
     pub whitelist: Whitelist,
     pub targets: Vec<TargetName>,
+    /// The lab's containers that nobody can reach.
+    pub absent: Vec<(TargetName, Absence)>,
     pub deep: bool,
     pub run_folder: Option<PathBuf>,
-}
-
-/// What an audit did, what it could not do, and which bans remain.
-pub struct Report {
-    /// On record only if `has_planned`.
-    pub operation: Operation,
-    pub has_planned: bool,
-    pub events: Vec<Event>,
-    /// Those that remain.
-    pub wedges: Vec<Wedge>,
-    pub errors: Vec<Problem>,
-    /// Sources that may be shut out, by rules that can't be decided.
-    pub doubts: Vec<String>,
-}
-
-impl Report {
-    pub fn empty(pipeline: &Pipeline) -> Self {
-        Self {
-            operation: pipeline.unrecorded(NAME),
-            has_planned: false,
-            events: Vec::new(),
-            wedges: Vec::new(),
-            errors: Vec::new(),
-            doubts: Vec::new(),
-        }
-    }
-
-    fn unreadable(&mut self, target: &TargetName, problem: Problem) {
-        self.events.push(Event::now(
-            target,
-            None,
-            Action::AuditFailed,
-            Some(problem.message.clone()),
-        ));
-        self.errors.push(problem.within(target));
-    }
-
-    fn lifted(&mut self, lift: Lift) {
-        let Operation {
-            attempt,
-            status,
-            error,
-            ..
-        } = &self.operation;
-        let failure = match (&lift.steps, status) {
-            (_, Status::Blocked | Status::Declined) => return,
-            (Err(problem), _) => Some(problem.message.clone()),
-            (_, Status::Previewed) => None,
-            (Ok(steps), _) => {
-                let records = attempt.steps.get(steps.clone()).unwrap_or_default();
-                let holds = records
-                    .iter()
-                    .all(|record| matches!(record.outcome, Outcome::Applied | Outcome::Skipped));
-                let cause = records
-                    .iter()
-                    .find_map(|record| record.error.clone())
-                    .or(error.as_ref().map(|error| error.message.clone()));
-                (!holds).then(|| cause.unwrap_or_default())
-            }
-        };
-        let action = match failure {
-            Some(_) => Action::RevertFailed,
-            None if attempt.dry_run => Action::WouldRevert,
-            None => Action::Reverted,
-        };
-        self.errors.extend(failure.iter().map(|cause| {
-            Problem::failed(
-                ErrorCode::RevertFailed,
-                format!("{}: can't lift {}: {cause}", lift.target, lift.rule_text),
-            )
-        }));
-        self.events.push(Event::now(
-            &lift.target,
-            Some((lift.source, lift.rule_text)),
-            action,
-            failure,
-        ));
-    }
-
-    /// The operation's own status knows nothing of the targets that never got into its plan.
-    pub fn status(&self) -> Status {
-        match self.operation.status {
-            Status::Unchanged if !self.errors.is_empty() => Status::Failed,
-            Status::Applied if !self.errors.is_empty() => Status::Partial,
-            status => status,
-        }
-    }
+    /// What the round before has found standing. That is not written again.
+    pub known: Vec<Event>,
 }
 
 impl Audit {
@@ -130,77 +55,131 @@ impl Audit {
         progress: impl Fn(u64),
     ) -> Result<Report> {
         let mut report = Report::empty(pipeline);
-        let mut namespaces = HashSet::new();
-        let mut banning = Vec::new();
-        let all_seen = read_targets(&pipeline.host, &self.targets, &self.whitelist, &progress);
+        let mut all = self.look(&self.targets, pipeline, &mut report, &progress);
         drop(progress);
-        for (name, seen) in self.targets.iter().zip(all_seen) {
-            match seen {
-                Err(problem) => report.unreadable(name, problem),
-                // Containers can share a network.
-                Ok(seen) if !namespaces.insert(seen.host.namespace()) => {}
-                Ok(seen) => {
-                    seen.unread.iter().for_each(|table| {
-                        report.unreadable(name, Problem::failed(ErrorCode::UnreadTable, table))
-                    });
-                    report.doubts.extend(seen.doubts);
-                    if seen.has_blankets || self.deep && seen.has_liftable_wedge {
-                        banning.push(seen.host)
-                    } else {
-                        report.wedges.extend(seen.wedges)
-                    }
-                }
+        for seen in &all {
+            for table in &seen.unread {
+                report.unreadable(
+                    &seen.host.name(),
+                    Problem::failed(ErrorCode::UnreadTable, table),
+                );
             }
         }
-        if !banning.is_empty() {
-            self.lift(&banning, pipeline, operator, &mut report)?;
+        let sites = self.sites(&all);
+        if !sites.is_empty() {
+            self.lift(&sites, &mut all, pipeline, operator, &mut report)?;
         }
-        if let Some(folder) = self
-            .run_folder
-            .as_ref()
-            .filter(|_| !pipeline.dry_run && !report.events.is_empty())
-        {
-            report
-                .errors
-                .extend(events::append(&report.events, folder).err());
+        report.conclude(&all, self);
+        let may_write = !pipeline.dry_run && report.operation.status != Status::Declined;
+        if let Some(folder) = self.run_folder.as_ref().filter(|_| may_write) {
+            let is_new = |event: &&Event| !self.known.iter().any(|it| it.is_like(event));
+            let standing = report.standing.iter().filter(is_new);
+            let events = Vec::from_iter(report.events.iter().chain(standing).cloned());
+            if !events.is_empty() {
+                report.errors.extend(events::append(&events, folder).err());
+            }
         }
         Ok(report)
     }
 
+    fn look(
+        &self,
+        targets: &[TargetName],
+        pipeline: &Pipeline,
+        report: &mut Report,
+        progress: &dyn Fn(u64),
+    ) -> Vec<Seen> {
+        let mut namespaces = HashSet::new();
+        let mut all = Vec::new();
+        for (name, seen) in targets.iter().zip(read_targets(
+            &pipeline.host,
+            targets,
+            &self.whitelist,
+            progress,
+        )) {
+            match seen {
+                Err(problem) => report.unreadable(name, problem),
+                // Containers can share a network.
+                Ok(seen) => all.extend(namespaces.insert(seen.host.namespace()).then_some(seen)),
+            }
+        }
+        way::follow_gateways(&pipeline.host, &mut all);
+        all
+    }
+
+    /// The targets and gateways that have something to lift.
+    fn sites(&self, all: &[Seen]) -> Vec<Site> {
+        let site = |host: &Host, is_a_target| Site {
+            place: host.clone(),
+            is_a_target,
+            passages: Vec::new(),
+        };
+        let targets = all.iter().map(|seen| {
+            (
+                seen.host.namespace(),
+                (site(&seen.host, true), seen.has_blankets),
+            )
+        });
+        let mut sites = IndexMap::<_, _>::from_iter(targets);
+        let stops = all
+            .iter()
+            .flat_map(|seen| &seen.ways)
+            .flat_map(|way| &way.stops);
+        for stop in stops.filter(|stop| !stop.barriers.is_empty()) {
+            let (site, has_work) = sites
+                .entry(stop.host.namespace())
+                .or_insert_with(|| (site(&stop.host, false), false));
+            site.passages.push(stop.passage.clone());
+            *has_work |= self.deep && stop.is_liftable;
+        }
+        sites
+            .into_values()
+            .filter_map(|(site, has_work)| has_work.then_some(site))
+            .collect()
+    }
+
+    /// Brings `all` up to date.
     fn lift(
         &self,
-        hosts: &[Host],
+        sites: &[Site],
+        all: &mut Vec<Seen>,
         pipeline: &Pipeline,
         operator: &mut dyn Operator,
         report: &mut Report,
     ) -> Result<()> {
         let planner = LiftBans {
-            hosts,
+            pipeline,
+            sites,
             whitelist: &self.whitelist,
             deep: self.deep,
             planned: Default::default(),
         };
-        (report.operation, report.has_planned) = (pipeline.run(&planner, operator)?, true);
+        report.operation = pipeline.run(&planner, operator)?;
+        report.has_planned = true;
         let planned = planner.planned.take();
-        planned
-            .unreadable
-            .into_iter()
-            .for_each(|(name, problem)| report.unreadable(&name, problem));
-        planned
-            .lifts
-            .into_iter()
-            .for_each(|lift| report.lifted(lift));
+        for (name, problem) in planned.unreadable {
+            report.unreadable(&name, problem);
+        }
         if report.operation.status == Status::Previewed {
-            report.wedges.extend(planned.remaining);
+            let stops = all
+                .iter_mut()
+                .flat_map(|seen| &mut seen.ways)
+                .flat_map(|way| &mut way.stops);
+            for stop in stops {
+                let mut foreseen = planned.remaining.iter();
+                if let Some((.., left)) = foreseen.find(|(name, passage, _)| {
+                    *name == stop.host.name() && *passage == stop.passage
+                }) {
+                    stop.barriers.clone_from(left);
+                }
+            }
         } else {
             // What remains is read from the kernel, not foreseen.
-            let names: Vec<_> = hosts.iter().map(Host::name).collect();
-            report.wedges.extend(
-                read_targets(&pipeline.host, &names, &self.whitelist, &|_| ())
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|seen| seen.wedges),
-            );
+            let names = Vec::from_iter(all.iter().map(|seen| seen.host.name()));
+            *all = self.look(&names, pipeline, report, &|_| ());
+        }
+        for lift in planned.lifts {
+            report.lifted(lift, all);
         }
         Ok(())
     }

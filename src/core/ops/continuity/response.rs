@@ -6,7 +6,7 @@ use anyhow::Result;
 use ipnet::IpNet;
 use serde_json::Value;
 
-use super::bans::input_of;
+use super::blankets::input_of;
 use super::whitelist::one_address;
 use crate::core::base::problem::Problem;
 use crate::core::base::text::quoted;
@@ -29,8 +29,10 @@ pub struct Request {
 impl Request {
     pub fn parse(line: &str) -> Result<Self, Problem> {
         let refuse = |cause: String| {
-            Problem::invalid(cause)
-                .hint("send one line of JSON, with \"command\" and parameters.alert.data.srcip")
+            Problem::invalid(cause).hint(
+                "send one line of JSON, with \"command\", and source.ip or \
+                    parameters.alert.data.srcip",
+            )
         };
         let message: Value = serde_json::from_str(line.trim_start_matches('\u{feff}'))
             .map_err(|error| refuse(format!("the request is not JSON: {error}")))?;
@@ -39,25 +41,26 @@ impl Request {
             .map(|command| command.trim().to_ascii_lowercase())
             .as_deref()
         {
-            Some("add") => true,
-            Some("delete") => false,
+            Some("add" | "enable") => true,
+            Some("delete" | "disable") => false,
             _ => {
                 return Err(refuse(
-                    "the request's command is neither add nor delete".into(),
+                    "the request's command is not add, delete, enable or disable".into(),
                 ));
             }
         };
-        // In the order that Wazuh's own script looks.
+        // In the order that Wazuh 4's own script looks, and then where Wazuh 5 has it.
         let data = &message["parameters"]["alert"]["data"];
         let places = [
             &data["win"]["eventdata"]["ipAddress"],
             &data["win"]["eventdata"]["destinationIp"],
             &data["srcip"],
+            &message["source"]["ip"],
         ];
         let given = places
             .into_iter()
             .find_map(|place| place.as_str())
-            .ok_or_else(|| refuse("the request has no srcip".into()))?;
+            .ok_or_else(|| refuse("the request has no srcip or source.ip".into()))?;
         let address = one_address(given.trim()).ok_or_else(|| {
             refuse(format!(
                 "{} is not one address",

@@ -1,11 +1,14 @@
 //! Looks at all targets side by side, and waits for none longer than its time.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use super::bans::{self, Ban};
-use super::{Wedge, Whitelist};
+use indexmap::IndexSet;
+
+use super::way::Way;
+use super::{Whitelist, blankets};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::Host;
 use crate::core::host::net::target::TargetName;
@@ -15,40 +18,44 @@ use crate::core::view::View;
 
 const AT_ONCE: usize = 16;
 
-/// What a look at one target's firewall found, before anything is planned for it.
+/// What a look at one target found, before anything is planned for it.
 pub struct Seen {
     pub host: Host,
+    pub addresses: Vec<IpAddr>,
     pub has_blankets: bool,
-    pub has_liftable_wedge: bool,
-    pub wedges: Vec<Wedge>,
-    /// The tables that could not be read.
-    pub unread: Vec<String>,
-    pub doubts: Vec<String>,
+    /// One for each source.
+    pub ways: Vec<Way>,
+    /// The tables that could not be read, and so may hold more.
+    pub unread: IndexSet<String>,
 }
 
 impl Seen {
-    pub fn of(view: &View, whitelist: &Whitelist) -> Result<Self, Problem> {
-        let bans::Wedges {
-            bans,
-            unread,
-            doubts,
-        } = bans::wedges(view, whitelist)?;
-        let wedge = |ban: &Ban| Wedge {
-            target: view.host.name().to_string(),
-            source_ip: ban.source,
-            rules: ban
-                .culprits
-                .iter()
-                .map(|&culprit| ban.text(culprit))
-                .collect(),
-        };
+    fn of(view: &View, whitelist: &Whitelist) -> Result<Self, Problem> {
+        let mut unread = IndexSet::new();
+        for family in whitelist.families() {
+            unread.extend(view.firewall(family)?.iter().filter_map(|table| {
+                Some(format!(
+                    "the table {} can't be read: {}",
+                    table.label,
+                    table.why_unread()?
+                ))
+            }));
+        }
+        let ways = whitelist
+            .addresses
+            .iter()
+            .map(|&source| Way::into_target(source, view));
+        let network = (!view.is_behind_exec()).then(|| view.network());
         Ok(Self {
             host: view.host.clone(),
-            has_blankets: !bans::blankets(view, whitelist)?.is_empty(),
-            has_liftable_wedge: bans.iter().any(|ban| ban.liftable().next().is_some()),
-            wedges: bans.iter().map(wedge).collect(),
+            has_blankets: !blankets::blankets(view, whitelist)?.is_empty(),
+            ways: ways.collect::<Result<_, _>>()?,
+            addresses: network
+                .iter()
+                .flat_map(|it| it.addresses())
+                .map(|own| own.net.addr())
+                .collect(),
             unread,
-            doubts,
         })
     }
 }

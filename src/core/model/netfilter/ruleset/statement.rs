@@ -1,6 +1,7 @@
 //! What a rule can read, test and do.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::{Set, Span};
 
@@ -136,6 +137,8 @@ pub enum Test {
         list: String,
         address: Expr,
         times: u32,
+        /// Older sightings don't count.
+        within: Option<Duration>,
     },
     /// A match that the model can't decide, in its own words.
     Undecidable(String),

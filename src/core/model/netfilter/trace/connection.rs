@@ -330,7 +330,7 @@ impl Walk<'_, '_, '_> {
 }
 
 /// The multicast group in which an IPv6 address is asked for.
-fn solicited_node(address: Ipv6Addr) -> Ipv6Addr {
+pub fn solicited_node(address: Ipv6Addr) -> Ipv6Addr {
     Ipv6Addr::from_bits(
         Ipv6Addr::new(0xff02, 0, 0, 0, 0, 1, 0xff00, 0).to_bits() | address.to_bits() & 0xff_ffff,
     )

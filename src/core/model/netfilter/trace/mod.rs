@@ -19,7 +19,7 @@ use std::net::SocketAddr;
 
 use indexmap::IndexMap;
 
-pub use self::connection::{Connection, Phase};
+pub use self::connection::{Connection, Phase, solicited_node};
 use self::logic::{Condition, Logic};
 pub use self::network::{AssumedNetwork, Network, Route};
 pub use self::outcome::{Effect, Fate, Hit, Impact, Trace, Verdict};
@@ -37,6 +37,10 @@ pub struct Tracer<'n> {
     pub is_later: bool,
     /// Whether a packet has matched such an element.
     pub has_met_an_expiry: bool,
+    /// Whether the connection is made this instant, so that the `recent` lists count as they are.
+    pub is_now: bool,
+    /// The MAC address that the client's packets come from, if that is known.
+    pub clients_mac: Option<u128>,
 }
 
 impl<'n> Tracer<'n> {
@@ -47,6 +51,8 @@ impl<'n> Tracer<'n> {
             doubts: IndexMap::new(),
             is_later: false,
             has_met_an_expiry: false,
+            is_now: false,
+            clients_mac: None,
         }
     }
 
@@ -84,7 +90,16 @@ impl<'n> Tracer<'n> {
 
     /// Whether the connection surely works, with whichever server; `None` if that can't be told.
     pub fn is_working(&mut self, trace: &Trace) -> Option<bool> {
-        let works = self.works(trace, |_| true);
+        self.is_served(trace, |_| true)
+    }
+
+    /// The same, with a server that `is_right`.
+    pub fn is_served(
+        &mut self,
+        trace: &Trace,
+        is_right: impl Fn(SocketAddr) -> bool,
+    ) -> Option<bool> {
+        let works = self.works(trace, is_right);
         [false, true]
             .into_iter()
             .find(|&sure| works == sure.into() && !self.logic.is_exhausted())

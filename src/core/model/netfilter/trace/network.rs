@@ -1,6 +1,7 @@
 //! What a trace needs to know of the host, besides its rules.
 
 use std::net::IpAddr;
+use std::time::Duration;
 
 use super::{Connection, Tuple};
 use crate::core::model::netfilter::{Family, numbers};
@@ -72,9 +73,9 @@ pub trait Network {
         false
     }
 
-    /// Whether the address is on a `recent` list now.
-    fn is_on_recent_list(&self, _list: &str, _: IpAddr) -> bool {
-        false
+    /// How long ago a `recent` list saw the address, for each time that it remembers.
+    fn sightings(&self, _list: &str, _: IpAddr) -> Vec<Duration> {
+        Vec::new()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads a packet's fields, and judges tests on them.
 
 use std::net::IpAddr;
+use std::time::Duration;
 
 use super::Phase;
 use super::logic::Condition;
@@ -111,7 +112,14 @@ impl Walk<'_, '_, '_> {
                 list,
                 address,
                 times,
-            } => self.seen(list, self.value(address, state), *times, state, at),
+                within,
+            } => self.seen(
+                list,
+                self.value(address, state),
+                (*times, *within),
+                state,
+                at,
+            ),
             Test::Undecidable(words) => self.doubt_of_rule(words, state, at),
         }
     }
@@ -164,7 +172,7 @@ impl Walk<'_, '_, '_> {
         &mut self,
         list: &str,
         address: Value,
-        times: u32,
+        (times, within): (u32, Option<Duration>),
         state: &State,
         at: &mut At,
     ) -> Condition {
@@ -175,14 +183,21 @@ impl Walk<'_, '_, '_> {
         if memory.is_some_and(|memory| memory.times >= times.max(1)) {
             return Condition::ALWAYS;
         }
-        let listed = || {
-            address.known().is_some_and(|value| {
-                self.tracer
-                    .network
-                    .is_on_recent_list(list, self.family.address(value))
-            })
+        let sightings = || {
+            let address = address.known().map(|value| self.family.address(value));
+            address.map_or(Vec::new(), |it| self.tracer.network.sightings(list, it))
         };
-        if memory.is_some_and(|memory| memory.is_endless) || (times <= 1 && listed()) {
+        let is_in_doubt = if self.tracer.is_now {
+            let counts = |age: &&Duration| within.is_none_or(|within| **age <= within);
+            let earlier = sightings().iter().filter(counts).count() as u32;
+            if earlier + memory.map_or(0, |memory| memory.times) >= times.max(1) {
+                return Condition::ALWAYS;
+            }
+            false
+        } else {
+            times <= 1 && !sightings().is_empty()
+        };
+        if is_in_doubt || memory.is_some_and(|memory| memory.is_endless) {
             return self.doubt_of_rule(&format!("what the list {list} holds"), state, at);
         }
         at.assumption = Some(FIRST_CONNECTION);
@@ -252,7 +267,10 @@ impl Walk<'_, '_, '_> {
             Field::OutInterfaceType => self.type_of(&packet.goes_out),
             Field::Mark => packet.mark,
             Field::SenderMac if is_looped || is_sent_from_here => Value::Absent,
-            Field::SenderMac => Value::unknown((field, role.from_client)),
+            Field::SenderMac => match self.tracer.clients_mac.filter(|_| role.from_client) {
+                Some(mac) => Value::Known(mac),
+                None => Value::unknown((field, role.from_client)),
+            },
             Field::IpVersion if self.is_arp => known(0),
             _ if self.is_arp => Value::Absent,
 

@@ -3,12 +3,11 @@
 use std::net::IpAddr;
 use std::rc::Rc;
 
+use crate::core::model::netfilter::ports::MANY_PORTS;
 use crate::core::model::netfilter::ruleset::{
-    Expr, Field, Firewall, Rule, Set, Side, Span, Statement, Test, address_value,
+    Data, Expr, Field, Firewall, Rule, Set, Side, Span, Statement, Table, Test, Verdict,
+    address_value,
 };
-
-/// A rule about fewer ports than this is a port ban, and is never lifted.
-const MANY_PORTS: u128 = 1_024;
 
 /// One rule's part in a wedge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,31 +32,63 @@ impl Culprit {
         (&table.label, name, &chain.rules[self.index])
     }
 
+    /// Whether the rule, or each jump that leads to it, is about a few ports.
     pub fn is_a_port_ban(self, firewall: &Firewall) -> bool {
-        let is_narrow = |(key, set, negated): (&[Expr], &Set, bool)| {
-            let Some(at) = key
-                .iter()
-                .position(|part| reads(part, &|field| matches!(field, Field::Port(_))))
-            else {
-                return false;
-            };
-            !negated
-                && set
-                    .elements
-                    .iter()
-                    .map(|element| (element.key[at].1 - element.key[at].0).min(MANY_PORTS) + 1)
-                    .sum::<u128>()
-                    < MANY_PORTS
-        };
-        lookups(self.locate(firewall).2).into_iter().any(is_narrow)
+        let (_, chain, rule) = self.locate(firewall);
+        sees_few_ports(rule, chain, &firewall[self.table])
     }
 
-    /// The named sets that the rule looks in.
-    pub fn sets(self, firewall: &Firewall) -> Vec<&str> {
-        lookups(self.locate(firewall).2)
-            .into_iter()
-            .filter_map(|(_, set, _)| set.name.as_deref())
-            .collect()
+    /// Whether it picks packets by who the client is: its address, its MAC address, or a list.
+    pub(super) fn reads_its_client(self, firewall: &Firewall) -> bool {
+        let lookups = lookups(self.locate(firewall).2);
+        lookups
+            .iter()
+            .any(|(key, ..)| reads_client(key, self.side()))
+            || self.names(firewall, |_| true)
+    }
+
+    /// Whether it names `source` by itself, and not as a part of a network.
+    pub fn names_just(self, source: IpAddr, firewall: &Firewall) -> bool {
+        self.names(firewall, |span| span == Span::only(address_value(source)))
+    }
+
+    /// Whether it lists the client's MAC address, or a span of addresses that `is_it`.
+    fn names(self, firewall: &Firewall, is_it: impl Fn(Span) -> bool) -> bool {
+        let rule = self.locate(firewall).2;
+        let lists_it = |(key, set, negated): (&[Expr], &Set, bool)| {
+            let part_lists_it = |at| {
+                reads_client(&key[at..=at], self.side())
+                    && set.elements.iter().any(|element| is_it(element.key[at]))
+            };
+            !negated && (reads_a_mac(key) || (0..key.len()).any(part_lists_it))
+        };
+        lookups(rule).into_iter().any(lists_it) || recent_lists(rule).next().is_some()
+    }
+
+    /// On a gateway: whether it parts one network from another, as the lab's design may.
+    pub(super) fn is_a_segments_border(self, source: IpAddr, firewall: &Firewall) -> bool {
+        let is_the_targets = |field| match field {
+            Field::Address(side) => side != self.side(),
+            Field::OutInterface => !self.by_destination,
+            Field::InInterface => self.by_destination,
+            _ => false,
+        };
+        let lookups = lookups(self.locate(firewall).2);
+        let mut parts = lookups.iter().flat_map(|(key, ..)| *key);
+        let names_both_ends = parts.any(|part| reads(part, &is_the_targets));
+        !self.names_just(source, firewall) && (names_both_ends || !self.names(firewall, |_| true))
+    }
+
+    /// The `recent` list that it finds the client on, by its whole address, and how often.
+    pub fn recent_list(self, firewall: &Firewall) -> Option<(&str, u32)> {
+        let mut lists = recent_lists(self.locate(firewall).2);
+        let (list, address, times) = lists.next()?;
+        matches!(address, Expr::Field(_)).then_some((list, times))
+    }
+
+    /// The names of the sets and lists that it looks in.
+    pub fn lists(self, firewall: &Firewall) -> Vec<&str> {
+        lists_of(self.locate(firewall).2)
     }
 
     /// False if a set that it looks the client up in doesn't have `source`.
@@ -116,16 +147,73 @@ impl Culprit {
     }
 }
 
-/// How many rules look in the named set.
-pub fn readers_of(set: &str, firewall: &Firewall) -> usize {
-    let rules = firewall.iter().flat_map(|table| table.rules());
-    rules
-        .filter(|rule| {
-            lookups(rule)
-                .iter()
-                .any(|(_, own, _)| own.name.as_deref() == Some(set))
+fn sees_few_ports(rule: &Rule, chain: &str, table: &Table) -> bool {
+    let is_narrow = |(key, set, negated): (&[Expr], &Set, bool)| {
+        let is_a_port = |part| reads(part, &|field| matches!(field, Field::Port(_)));
+        key.iter().position(is_a_port).is_some_and(|at| {
+            let spans = set.elements.iter().map(|element| element.key[at]);
+            let widths = spans.map(|span| (span.1 - span.0).min(MANY_PORTS) + 1);
+            !negated && widths.sum::<u128>() < MANY_PORTS
         })
-        .count()
+    };
+    let leads_here =
+        |verdict: &Verdict| matches!(verdict, Verdict::Jump(to) | Verdict::Goto(to) if to == chain);
+    let jumps_here = |statement: &Statement| match statement {
+        Statement::Verdict(verdict) => leads_here(verdict),
+        Statement::VerdictMap { map, .. } => map
+            .elements
+            .iter()
+            .any(|element| matches!(&element.data, Data::Verdict(verdict) if leads_here(verdict))),
+        _ => false,
+    };
+    let all_jumps_do = || {
+        table.chains.iter().all(|(name, caller)| {
+            let rules = caller.rules.iter();
+            let mut jumps = rules.filter(|rule| rule.statements.iter().any(jumps_here));
+            jumps.all(|jump| sees_few_ports(jump, name, table))
+        })
+    };
+    lookups(rule).into_iter().any(is_narrow) || table.chains[chain].base.is_none() && all_jumps_do()
+}
+
+/// Each with the address that is looked for, and how often it has to be there.
+fn recent_lists(rule: &Rule) -> impl Iterator<Item = (&str, &Expr, u32)> {
+    rule.statements
+        .iter()
+        .filter_map(|statement| match statement {
+            Statement::Test(Test::Seen {
+                list,
+                address,
+                times,
+                ..
+            }) => Some((list.as_str(), address, *times)),
+            _ => None,
+        })
+}
+
+fn lists_of(rule: &Rule) -> Vec<&str> {
+    let sets = lookups(rule)
+        .into_iter()
+        .filter_map(|(_, set, _)| set.name.as_deref());
+    sets.chain(recent_lists(rule).map(|(list, ..)| list))
+        .collect()
+}
+
+/// How many rules look in the set or the `recent` list of this name.
+pub fn readers_of(list: &str, firewall: &Firewall) -> usize {
+    let rules = firewall.iter().flat_map(|table| table.rules());
+    rules.filter(|rule| lists_of(rule).contains(&list)).count()
+}
+
+fn reads_a_mac(key: &[Expr]) -> bool {
+    key.iter()
+        .any(|part| reads(part, &|field| field == Field::SenderMac))
+}
+
+/// Whether some rule goes by the sender's MAC address.
+pub fn has_a_mac_rule(firewall: &Firewall) -> bool {
+    let rules = firewall.iter().flat_map(|table| table.rules());
+    rules.flat_map(lookups).any(|(key, ..)| reads_a_mac(key))
 }
 
 /// Each key that a rule looks up, with the set, and whether the test is negated.
@@ -165,7 +253,7 @@ pub(super) fn reads(expr: &Expr, is_wanted: &dyn Fn(Field) -> bool) -> bool {
 }
 
 /// Whether the key has the client's address, in a packet that carries that on `side`.
-pub(super) fn reads_client(key: &[Expr], side: Side) -> bool {
+fn reads_client(key: &[Expr], side: Side) -> bool {
     let is_clients = |field| match field {
         Field::Address(own) => own == side,
         Field::CtAddress { reply, side } => reply == (side == Side::Destination),

@@ -1,23 +1,21 @@
-//! Finds the rules that single out one source, and leave it no connection at all.
+//! Finds the rules that single out one source, and leave it no TCP connection.
 //!
 //! For each kind of connection it asks which rules would have to spare the source for that
 //! connection to work. Those that every connection needs spared are the ban. The others, such as a
 //! ban on one port, are defence that stays.
 
 mod culprit;
+mod probes;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-pub use self::culprit::{Culprit, readers_of};
-use self::culprit::{lookups, omits, reads, reads_client};
-use super::numbers::{TCP, UDP};
-use super::ruleset::{Field, Firewall, Statement};
-use super::trace::{Connection, Effect, Hit, Network, Route, Tracer};
-
-/// Tried besides those that rules name.
-const USUAL_PORTS: [u128; 4] = [22, 53, 80, 40_000];
-const MOST_PORTS: usize = 2_000;
+use self::culprit::omits;
+pub use self::culprit::{Culprit, has_a_mac_rule, readers_of};
+pub use self::probes::Reach;
+use super::numbers::TCP;
+use super::ruleset::{Firewall, Statement};
+use super::trace::{Connection, Effect, Hit, Network, Route};
 
 struct Failure {
     /// The rules that caught the connection by its client, the last first.
@@ -33,26 +31,62 @@ pub struct Search<'s> {
     pub firewall: &'s Firewall,
     pub network: &'s dyn Network,
     pub source: IpAddr,
-    /// The target's address, as the source sees it.
+    /// This host's address, as the source sees it.
     pub own: IpAddr,
+    /// If this host is a gateway, the target's address behind it.
+    pub onward: Option<IpAddr>,
+    /// The TCP ports that this host serves, if it is the target.
+    pub listening: &'s [u16],
+    /// The MAC address that the source's packets come from, if that is known.
+    pub mac: Option<u128>,
 }
 
 impl Search<'_> {
-    /// Empty if some connection may work, or if none would for any other source either.
+    /// Empty if some TCP connection may work, or if none would for any other source either.
     pub fn wedge(&self) -> BTreeSet<Culprit> {
-        let connections = self.connections();
-        let is_here = self.network.route(self.source, None, 0) == Route::Local;
-        if is_here
-            || connections
-                .iter()
-                .any(|connection| self.failure(self.firewall, connection).is_none())
-        {
+        if self.network.route(self.source, None, 0) == Route::Local {
             return BTreeSet::new();
         }
+        let all = self.connections();
+        let mut ban = self.ban_on(all.iter(), &all);
+        let is_wide = |culprit: &Culprit| !culprit.is_a_port_ban(self.firewall);
+        // What a port ban stops is no evidence either way.
+        let is_evidence = |connection: &&Connection| {
+            let dropper = self
+                .failure(self.firewall, connection)
+                .and_then(|it| it.dropper);
+            dropper.as_ref().is_none_or(is_wide)
+        };
+        let tcp = all.iter().filter(|it| it.protocol == TCP);
+        let on_tcp = self.ban_on(tcp.clone().filter(is_evidence), &all);
+        ban.extend(on_tcp.into_iter().filter(is_wide));
+        // An open port where nothing listens is no way in. A jump may be to the source's own zone.
+        let served = tcp.filter(|it| self.listening.contains(&it.tuple.destination.port()));
+        let on_services = self.ban_on(served.filter(is_evidence), &all).into_iter();
+        ban.extend(on_services.filter(|it| is_wide(it) && it.locate(self.firewall).2.refuses()));
+        ban
+    }
+
+    /// The rules that stop each of the `tried` connections, which are among `all`.
+    fn ban_on<'c>(
+        &self,
+        tried: impl Iterator<Item = &'c Connection>,
+        all: &[Connection],
+    ) -> BTreeSet<Culprit> {
+        let mut failing = Vec::new();
+        for connection in tried {
+            let (mut tracer, trace) = self.trace(self.firewall, connection);
+            if tracer.is_served(&trace, |server| self.is_the_target(server)) != Some(false) {
+                return BTreeSet::new();
+            }
+            failing.push(connection);
+        }
         let omitters = self.omitters();
-        let needs: Vec<_> = connections
+        let needs: Vec<_> = failing
             .iter()
             .filter_map(|connection| self.to_spare(connection, &omitters))
+            // NAT gives such a one to another machine.
+            .filter(|need| !need.is_empty())
             .collect();
         let common = needs
             .iter()
@@ -71,30 +105,10 @@ impl Search<'_> {
                 .collect();
             if wide.is_empty() { all } else { wide }
         };
-        found.clone().into_iter().fold(found, |ban, culprit| {
-            self.narrowed(ban, culprit, &connections)
-        })
-    }
-
-    /// Where no connection surely works, a rule that may be what shuts the source out.
-    pub fn doubt(&self) -> Option<String> {
-        let mut doubt = None;
-        for connection in self.connections() {
-            let mut tracer = Tracer::new(self.network);
-            let trace = tracer.trace(
-                self.firewall,
-                &Connection {
-                    is_busy: true,
-                    ..connection
-                },
-            );
-            match tracer.is_working(&trace) {
-                Some(true) => return None,
-                Some(false) => {}
-                None => doubt = doubt.or(trace.first_loss().map(|loss| loss.to_string())),
-            }
-        }
-        doubt
+        found
+            .clone()
+            .into_iter()
+            .fold(found, |ban, culprit| self.narrowed(ban, culprit, all))
     }
 
     fn sparing<'c>(&self, culprits: impl IntoIterator<Item = &'c Culprit>) -> Firewall {
@@ -143,37 +157,6 @@ impl Search<'_> {
         }
     }
 
-    /// One for each stretch of ports that the rules treat alike.
-    fn connections(&self) -> Vec<Connection> {
-        let is_port = |field| matches!(field, Field::Port(_) | Field::CtPort { .. });
-        let mut ports = indexmap::IndexSet::from(USUAL_PORTS);
-        for (key, set, _) in self
-            .firewall
-            .iter()
-            .flat_map(|table| table.rules())
-            .flat_map(lookups)
-        {
-            for at in (0..key.len()).filter(|&at| reads(&key[at], &is_port)) {
-                ports.extend(
-                    set.elements.iter().flat_map(|element| {
-                        [element.key[at].0, element.key[at].1.saturating_add(1)]
-                    }),
-                );
-            }
-        }
-        let ports = ports
-            .into_iter()
-            .filter_map(|port| u16::try_from(port).ok())
-            .filter(|&port| port > 0)
-            .take(MOST_PORTS);
-        let both = |port| {
-            [TCP, UDP].map(|protocol| {
-                Connection::from_client(protocol, self.source, (self.own, port).into())
-            })
-        };
-        ports.flat_map(both).collect()
-    }
-
     /// The rules that must spare the source for `connection` to work. `None` if that isn't enough.
     fn to_spare(&self, connection: &Connection, omitters: &[Culprit]) -> Option<BTreeSet<Culprit>> {
         let mut spared = Vec::new();
@@ -212,8 +195,7 @@ impl Search<'_> {
 
     /// `None` if the connection may work.
     fn failure(&self, firewall: &Firewall, connection: &Connection) -> Option<Failure> {
-        let mut tracer = Tracer::new(self.network);
-        let trace = tracer.trace(firewall, connection);
+        let (mut tracer, trace) = self.trace(firewall, connection);
         let culprit = |hit: &Hit| {
             let at = hit.at?;
             let (number, _) = at.rule.filter(|(_, rule)| {
@@ -230,18 +212,19 @@ impl Search<'_> {
                 by_omission: false,
             })
         };
-        let reads_its_client = |culprit: &Culprit| {
-            lookups(culprit.locate(firewall).2)
-                .iter()
-                .any(|(key, ..)| reads_client(key, culprit.side()))
+        let is_suspect = |culprit: &Culprit| {
+            culprit.reads_its_client(self.firewall)
+                && !(self.onward.is_some()
+                    && culprit.is_a_segments_border(self.source, self.firewall))
         };
-        (tracer.is_working(&trace) == Some(false)).then(|| Failure {
+        let is_right = |server| self.onward.is_none() || self.is_the_target(server);
+        (tracer.is_served(&trace, is_right) == Some(false)).then(|| Failure {
             suspects: trace
                 .path
                 .iter()
                 .rev()
                 .filter_map(culprit)
-                .filter(reads_its_client)
+                .filter(is_suspect)
                 .collect(),
             end: trace.path.last().map(ToString::to_string),
             dropper: trace.path.last().and_then(culprit),
@@ -250,7 +233,8 @@ impl Search<'_> {
 
     fn omitters(&self) -> Vec<Culprit> {
         let mut found = Vec::new();
-        for (table, chains) in self.firewall.iter().map(|table| &table.chains).enumerate() {
+        let tables = self.firewall.iter().filter(|_| self.onward.is_none());
+        for (table, chains) in tables.map(|table| &table.chains).enumerate() {
             for (chain, rules) in chains.values().map(|chain| &chain.rules).enumerate() {
                 for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.refuses()) {
                     let both = [false, true].map(|by_destination| Culprit {

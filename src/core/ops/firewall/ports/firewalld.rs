@@ -8,15 +8,13 @@ use regex::Regex;
 
 use super::misses;
 use crate::core::base::text::is_among;
-use crate::core::model::firewalld::{DEFAULT_ZONE, SERVICE_PORT, Setting, Settings};
+use crate::core::model::firewalld::{DEFAULT_ZONE, RICH_RULE, SERVICE_PORT, Setting, Settings};
 use crate::core::model::netfilter::opening::{Opening, Wish};
 use crate::core::model::netfilter::ports::Services;
 use crate::core::model::netfilter::trace::{Connection, Route};
 use crate::core::model::netfilter::{self, Family};
 use crate::core::ops::firewall::firewalld::push;
 use crate::core::pipeline::Plan;
-
-const RICH_RULE: &str = "rich-rule";
 
 pub fn grant(wish: &Wish, plan: &mut Plan) -> Result<()> {
     let settings = plan.view().firewalld_settings()?;

@@ -269,6 +269,12 @@ impl Compiler<'_> {
         } else {
             Source
         }));
+        let mask = block.value("--mask").and_then(|mask| self.address(mask));
+        let address = match mask.filter(|&mask| mask != self.family.address(u128::MAX)) {
+            Some(mask) => address.bits(BitOp::And, address_value(mask)),
+            None => address,
+        };
+        let seconds = block.value("--seconds").and_then(|it| it.parse().ok());
         let action = ["--set", "--rcheck", "--update", "--remove"]
             .iter()
             .find_map(|name| block.option(name))?;
@@ -280,6 +286,7 @@ impl Compiler<'_> {
                 list: list.clone(),
                 address: address.clone(),
                 times,
+                within: seconds.map(std::time::Duration::from_secs),
             }
             .negated_if(action.negated),
         );

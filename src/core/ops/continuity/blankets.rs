@@ -1,14 +1,10 @@
-//! Finds the bans on whitelisted addresses in one target's rules.
+//! Finds the blanket bans: the only ones that are lifted by default.
 
-use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use super::Whitelist;
 use crate::core::base::problem::Problem;
-use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::iptables::{Entry, Rule, Table, Tool};
-use crate::core::model::netfilter::ruleset::Firewall;
-use crate::core::model::netfilter::wedge::{Culprit, Search};
 use crate::core::step::iptables::ChainPath;
 use crate::core::view::View;
 
@@ -41,15 +37,15 @@ fn banned_outright(rule: &Rule) -> Option<IpAddr> {
 /// Last first.
 pub fn blankets(view: &View, whitelist: &Whitelist) -> Result<Vec<Blanket>, Problem> {
     let mut found = Vec::new();
-    for family in families(whitelist) {
+    for family in whitelist.families() {
         for at in Tool::all_for(family).map(input_of) {
             let dump = view.iptables_in_use(at.tool)?;
             let entries = dump
                 .chain(at.table, at.chain.as_str())
                 .map_or(&[][..], |chain| &chain.entries);
             for entry in entries.iter().rev() {
-                let Some(source) =
-                    banned_outright(&entry.rule).filter(|source| whitelist.0.contains(source))
+                let Some(source) = banned_outright(&entry.rule)
+                    .filter(|source| whitelist.addresses.contains(source))
                 else {
                     continue;
                 };
@@ -76,97 +72,6 @@ pub fn blankets(view: &View, whitelist: &Whitelist) -> Result<Vec<Blanket>, Prob
             }
         }
     }
-    Ok(found)
-}
-
-fn families(whitelist: &Whitelist) -> BTreeSet<Family> {
-    whitelist
-        .0
-        .iter()
-        .map(|&source| Family::of(source))
-        .collect()
-}
-
-fn searching<T>(source: IpAddr, firewall: &Firewall, view: &View, ask: fn(&Search) -> T) -> T {
-    let (network, own) = view.network_facing(source);
-    ask(&Search {
-        firewall,
-        network: &*network,
-        source,
-        own,
-    })
-}
-
-/// The rules that shut one source out.
-pub struct Ban {
-    pub source: IpAddr,
-    pub firewall: Firewall,
-    pub culprits: BTreeSet<Culprit>,
-}
-
-impl Ban {
-    pub fn on(source: IpAddr, firewall: Firewall, view: &View) -> Option<Self> {
-        let culprits = searching(source, &firewall, view, |search| search.wedge());
-        (!culprits.is_empty()).then_some(Self {
-            source,
-            firewall,
-            culprits,
-        })
-    }
-
-    pub fn liftable(&self) -> impl DoubleEndedIterator<Item = Culprit> {
-        self.culprits
-            .iter()
-            .copied()
-            .filter(|culprit| !culprit.is_a_port_ban(&self.firewall))
-    }
-
-    pub fn text(&self, culprit: Culprit) -> String {
-        let (table, chain, rule) = culprit.locate(&self.firewall);
-        format!("{table} {chain} rule {}: {rule}", culprit.index + 1)
-    }
-}
-
-/// What a search of one target's rules found to be shutting whitelisted addresses out.
-#[derive(Default)]
-pub struct Wedges {
-    pub bans: Vec<Ban>,
-    /// The tables that could not be read, and so may hold more.
-    pub unread: Vec<String>,
-    /// The sources that may be shut out, by rules that can't be decided.
-    pub doubts: Vec<String>,
-}
-
-pub fn wedges(view: &View, whitelist: &Whitelist) -> Result<Wedges, Problem> {
-    let mut found = Wedges::default();
-    for family in families(whitelist) {
-        let firewall = view.firewall(family)?;
-        found.unread.extend(firewall.iter().filter_map(|table| {
-            Some(format!(
-                "the table {} can't be read: {}",
-                table.label,
-                table.why_unread()?
-            ))
-        }));
-        for &source in whitelist
-            .0
-            .iter()
-            .filter(|&&source| Family::of(source) == family)
-        {
-            if let Some(ban) = Ban::on(source, firewall.clone(), view) {
-                found.bans.push(ban);
-                continue;
-            }
-            let doubt = searching(source, &firewall, view, |search| search.doubt());
-            found.doubts.extend(doubt.map(|rule| {
-                format!(
-                    "whether {source} is shut out of {}, which depends on\n  {rule}",
-                    view.target_name()
-                )
-            }));
-        }
-    }
-    found.unread.dedup();
     Ok(found)
 }
 

@@ -1,168 +1,21 @@
-//! The built-in rules: what ties up a console, for each type of device.
+//! The built-in rules for the programs of a Linux shell.
 
-use super::DeviceType::{self, CiscoIos, Frr, Huawei, JuniperJunos, Linux, Vpcs};
-use super::call::{Call, seconds};
-use super::pattern::Pattern;
-use super::rule::{Action, Condition, Layer, Matcher, Rule};
-use super::scope::Scope;
+use super::{
+    ALWAYS, Entry, FLOODS, FOLLOWS, LEADS_AWAY, MOST_REPEATS, NO_COUNT, WAITS, is_counted,
+};
 use crate::core::base::text::is_among;
+use crate::core::model::cmdfilter::DeviceType::{CiscoIos, Frr, JuniperJunos, Linux};
+use crate::core::model::cmdfilter::call::{Call, seconds};
 
-/// GNS3's own list, for a device of no known type.
-const DEFAULTS: [(&str, &str); 6] = [
-    ("traceroute", TRACES),
-    ("tracepath", TRACES),
-    ("tracert", TRACES),
-    ("ping -f", FLOODS),
-    ("debug", DEBUGS),
-    ("test", TESTS),
-];
-
-const MOST_REPEATS: f64 = 1000.0;
-
-const TRACES: &str = "it can take minutes, and holds the console meanwhile";
-const FLOODS: &str = "it floods the network, and holds the console";
-const DEBUGS: &str = "it can flood the console until it is turned off";
-const TESTS: &str = "it can hold the console, or disturb the device";
-const NO_COUNT: &str = "without a count of at most 1,000, it holds the console until it is stopped";
-const TOO_MANY: &str = "with a count above 1,000, it holds the console for too long";
-const FOLLOWS: &str = "it follows events, and holds the console until it is stopped";
 const REPEATS: &str = "with an interval and no count, it holds the console until it is stopped";
 const TAKES_THE_SCREEN: &str = "it takes over the screen until someone quits it";
-const LEADS_AWAY: &str =
-    "it hands the console to another session, which would get the later commands";
-const WAITS: &str = "with nothing to read but the console, it would swallow the later commands";
+const PROMPTS: &str = "it asks questions, and would take the later commands for answers";
 const SERVES: &str =
     "it serves until it is stopped; run it in the background, with its output redirected";
-
-const ROUTERS: &[DeviceType] = &[CiscoIos, JuniperJunos, Huawei, Frr, Vpcs];
-const ALWAYS: Condition = |_| true;
-
-/// The types, the patterns with commas between, when, and the harm.
-type Entry = (&'static [DeviceType], &'static str, Condition, &'static str);
+const SHELLS: &str = "sh bash dash ash zsh ksh fish csh tcsh";
 
 /// Where several match, the last gives the reason.
-const BLOCKED: &[Entry] = &[
-    (
-        &[CiscoIos, JuniperJunos, Huawei, Frr],
-        "test",
-        ALWAYS,
-        TESTS,
-    ),
-    (
-        &[CiscoIos, JuniperJunos, Frr, Vpcs, Linux],
-        "debug",
-        ALWAYS,
-        DEBUGS,
-    ),
-    (&[Huawei], "debugging", ALWAYS, DEBUGS),
-    (&[Linux], "traceroute6, tracepath6", ALWAYS, TRACES),
-    (
-        &DeviceType::ALL,
-        "tracepath, tracert, traceroute",
-        ALWAYS,
-        TRACES,
-    ),
-    (&[CiscoIos, JuniperJunos, Frr], "mtrace", ALWAYS, TRACES),
-    (&[Vpcs], "trace", ALWAYS, TRACES),
-    (
-        &[CiscoIos, JuniperJunos, Frr],
-        "telnet, ssh, rlogin",
-        ALWAYS,
-        LEADS_AWAY,
-    ),
-    (&[CiscoIos], "tclsh, setup", ALWAYS, LEADS_AWAY),
-    (
-        &[CiscoIos],
-        "ping",
-        |call| matches!(call.operands[..], [] | ["ip" | "ipv6"] | ["vrf", _]),
-        "with no address it asks questions, and would take the later commands for answers",
-    ),
-    (
-        &[CiscoIos],
-        "ping",
-        |call| is_too_many(call, "repeat"),
-        TOO_MANY,
-    ),
-    (
-        &[CiscoIos],
-        "monitor",
-        |call| !call.has_operand("session sess ses stop clear export"),
-        FOLLOWS,
-    ),
-    (
-        &[JuniperJunos],
-        "ping",
-        |call| {
-            call.number("count")
-                .map_or(!call.has_operand("ra rap rapi rapid"), |count| {
-                    count > MOST_REPEATS
-                })
-        },
-        NO_COUNT,
-    ),
-    (
-        &[JuniperJunos],
-        "monitor",
-        |call| !call.has_operand("stop list"),
-        FOLLOWS,
-    ),
-    (
-        &[JuniperJunos],
-        "show",
-        |call| {
-            call.operands
-                .windows(2)
-                .any(|pair| pair[0] == "|" && pair[1].to_ascii_lowercase().starts_with("ref"))
-        },
-        "with '| refresh' it holds the console until it is stopped",
-    ),
-    (&[JuniperJunos], "start shell", ALWAYS, LEADS_AWAY),
-    (
-        &[JuniperJunos],
-        "load",
-        |call| call.has_operand("terminal"),
-        WAITS,
-    ),
-    (
-        &[Huawei, Vpcs],
-        "ping",
-        |call| is_too_many(call, "-c"),
-        TOO_MANY,
-    ),
-    (
-        &[Huawei],
-        "telnet, stelnet, ftp, sftp",
-        |call| !call.has("server client client-source server-source"),
-        LEADS_AWAY,
-    ),
-    (
-        &[Huawei],
-        "capture-packet",
-        |call| !call.has("file"),
-        FOLLOWS,
-    ),
-    (&[Huawei], "monitor", ALWAYS, FOLLOWS),
-    (
-        &[Frr],
-        "ping",
-        ALWAYS,
-        "FRR's takes no count, and holds the console until it is stopped",
-    ),
-    (&[Frr], "start-shell", ALWAYS, LEADS_AWAY),
-    (
-        &[Vpcs],
-        "ping",
-        |call| call.has("-t"),
-        "with -t it holds the console until it is stopped",
-    ),
-    (&[Vpcs], "rlogin", ALWAYS, LEADS_AWAY),
-    (
-        &[Vpcs],
-        "sleep",
-        |call| matches!(call.operands[..], [] | ["0", ..]),
-        "with no time it waits for a key",
-    ),
-    (&[Linux], "tcptraceroute, traceroute.db", ALWAYS, TRACES),
+pub const BLOCKED: &[Entry] = &[
     (
         &[Linux],
         "mtr",
@@ -173,7 +26,7 @@ const BLOCKED: &[Entry] = &[
         &[Linux],
         "ping, ping4, ping6, arping, hping, hping3",
         |call| {
-            stays(call)
+            writes_on(call)
                 && !is_counted(call, "-c --count")
                 && !is_counted(call, "-w")
                 && !call.has("-h -V")
@@ -183,7 +36,7 @@ const BLOCKED: &[Entry] = &[
     (
         &[Linux],
         "fping",
-        |call| stays(call) && call.has("-l --loop"),
+        |call| writes_on(call) && call.has("-l --loop"),
         NO_COUNT,
     ),
     (
@@ -260,13 +113,13 @@ const BLOCKED: &[Entry] = &[
     (
         &[Linux],
         "vmstat, iostat, mpstat, pidstat, sar, dstat",
-        |call| stays(call) && has_interval_alone(call),
+        |call| writes_on(call) && has_interval_alone(call),
         REPEATS,
     ),
     (
         &[Linux],
         "free",
-        |call| stays(call) && call.has("-s --seconds") && !call.has("-c --count"),
+        |call| writes_on(call) && call.has("-s --seconds") && !call.has("-c --count"),
         REPEATS,
     ),
     (
@@ -332,7 +185,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
-        "docker, podman, kubectl",
+        "docker, podman",
         |call| {
             stays(call)
                 && call.has_operand("run exec")
@@ -342,6 +195,86 @@ const BLOCKED: &[Entry] = &[
                 && (call.operands.len() < 3 || call.has_operand("sh bash ash /bin/sh /bin/bash"))
         },
         LEADS_AWAY,
+    ),
+    (
+        &[Linux],
+        "kubectl",
+        |call| {
+            let program = call
+                .values("--")
+                .next()
+                .and_then(|path| path.rsplit('/').next());
+            stays(call)
+                && call.has_operand("run debug attach")
+                && call.has("-i --stdin")
+                && !call.setting.has_input
+                && program.is_none_or(|name| is_among(name, SHELLS) && !call.has("-c"))
+        },
+        LEADS_AWAY,
+    ),
+    (&[Linux], "kubectl edit", stays, TAKES_THE_SCREEN),
+    (
+        &[Linux],
+        "kubectl port-forward, kubectl proxy",
+        stays,
+        SERVES,
+    ),
+    (
+        &[Linux],
+        "sh, bash, dash, ash, zsh, ksh, fish, csh, tcsh",
+        |call| {
+            takes_over(call)
+                && (call.has("-s") || matches!(call.operands[..], [] | ["-"]))
+                && !call.has("-c")
+        },
+        LEADS_AWAY,
+    ),
+    (
+        &[Linux],
+        "su",
+        |call| takes_over(call) && !call.has("-c --command -h -V"),
+        LEADS_AWAY,
+    ),
+    (
+        &[Linux],
+        "sudo, doas",
+        |call| takes_over(call) && call.has("-i -s --login --shell") && call.operands.is_empty(),
+        LEADS_AWAY,
+    ),
+    (
+        &[Linux],
+        "vtysh",
+        |call| {
+            takes_over(call)
+                && !call
+                    .has("-c -f -b -w -C -m -h --command --inputfile --boot --writeconfig --dryrun")
+        },
+        LEADS_AWAY,
+    ),
+    (
+        &[Linux],
+        "ssh-keygen",
+        |call| {
+            let knows_the_file = call.has("-f") || call.setting.has_input;
+            let will_ask = if call.has("-l -y -e -i -B -L") {
+                !knows_the_file
+            } else {
+                !(call.has("-A -F -R -H -r -s -k -Q -Y -M") || knows_the_file && call.has("-N"))
+            };
+            stays(call) && will_ask
+        },
+        PROMPTS,
+    ),
+    (
+        &[Linux],
+        "ssh-copy-id",
+        |call| {
+            let is_batch = call
+                .values("-o")
+                .any(|it| it.eq_ignore_ascii_case("BatchMode=yes"));
+            stays(call) && !is_batch && !call.setting.has_a_password && !call.has("-h -n")
+        },
+        PROMPTS,
     ),
     (
         &[Linux],
@@ -432,7 +365,7 @@ const BLOCKED: &[Entry] = &[
     ),
     (
         &[Linux],
-        "while true, while :, while [ 1 ], until false, while sleep",
+        "while true, while :, while [ 1 ], until false, while sleep, for ((;;))",
         stays,
         "it loops until it is stopped",
     ),
@@ -450,30 +383,20 @@ const BLOCKED: &[Entry] = &[
     ),
 ];
 
-const WARNED: &[Entry] = &[(
-    ROUTERS,
-    "terminal monitor, terminal debugging",
-    ALWAYS,
-    "log messages will mix with the later commands' output",
-)];
-
-fn is_too_many(call: &Call, keyword: &'static str) -> bool {
-    call.number(keyword)
-        .is_some_and(|count| count > MOST_REPEATS)
-}
-
-/// A count that is a variable is taken on trust.
-fn is_counted(call: &Call, options: &'static str) -> bool {
-    call.has(options)
-        && call
-            .number(options)
-            .is_none_or(|count| count > 0.0 && count <= MOST_REPEATS)
-}
-
 /// Whether nothing around the command takes it off the console.
 fn stays(call: &Call) -> bool {
     let is_out_of_sight = call.setting.is_in_background && call.setting.is_redirected;
     !call.setting.is_cut_short && !is_out_of_sight && !call.has("--help --version")
+}
+
+/// For one that prints at a steady pace, and so ends when its reader does.
+fn writes_on(call: &Call) -> bool {
+    stays(call) && !call.setting.is_read_briefly
+}
+
+/// For one that reads commands, from the console if it is given no others.
+fn takes_over(call: &Call) -> bool {
+    stays(call) && !call.setting.has_input
 }
 
 fn has_interval_alone(call: &Call) -> bool {
@@ -483,48 +406,4 @@ fn has_interval_alone(call: &Call) -> bool {
         .take_while(|operand| operand.parse::<f64>().is_ok())
         .count()
         == 1
-}
-
-pub fn rules() -> Vec<Rule> {
-    let limited = |rule: Rule, harm: &str, device_types| Rule {
-        reason: harm.into(),
-        scope: Scope {
-            device_types,
-            ..Scope::default()
-        },
-        ..rule
-    };
-    // In reverse, since `tr` is better explained by the first.
-    let defaults = DEFAULTS.into_iter().rev().filter_map(|(pattern, harm)| {
-        Some(limited(
-            Rule::blocking_prefix(pattern, Layer::BuiltIn)?,
-            harm,
-            vec![None],
-        ))
-    });
-    let mut rules: Vec<_> = defaults.collect();
-    let unfinished = Rule::blocking("unfinished line", Matcher::Unfinished, Layer::BuiltIn);
-    rules.push(limited(
-        unfinished,
-        "a quote, pipe or block is left open, so the shell would take the later commands for the \
-         rest of it",
-        vec![Some(Linux)],
-    ));
-    for (action, entries) in [(Action::Warn, WARNED), (Action::Block, BLOCKED)] {
-        for &(types, patterns, condition, harm) in entries {
-            rules.extend(patterns.split(", ").filter_map(|text| {
-                let rule = Rule::blocking(
-                    text,
-                    Matcher::BuiltIn(Pattern::whole_words(text)?, condition),
-                    Layer::BuiltIn,
-                );
-                Some(limited(
-                    Rule { action, ..rule },
-                    harm,
-                    types.iter().copied().map(Some).collect(),
-                ))
-            }));
-        }
-    }
-    rules
 }
