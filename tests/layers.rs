@@ -173,6 +173,10 @@ fn only_the_command_line_prints_only_the_host_runs_programs_and_models_do_no_io(
     let io = r"(?x) \bfs:: | \bFile::open | process:: | env::(var|args|current) | \.exists\(\)
         | \.metadata\(\) | TcpStream | (Utc|Local|Instant)::now | rustix | procfs";
     assert_absent(io, from("model", "base"));
+    let outside_the_server = sources
+        .iter()
+        .filter(|source| !source.path.starts_with("src/cli/mcp/"));
+    assert_absent(r"\b(tokio|rmcp)::", outside_the_server);
 }
 
 #[test]

@@ -445,8 +445,10 @@ fn a_folder_is_searched_and_what_cannot_be_read_is_never_a_pass() {
     );
     insta::assert_snapshot!(user.run("addon audit .").succeeds().stdout, @r"
     review  a (./mcp.json:1)
-      ./mcp.json:3: warn unpinned: the package a has no exact version
-        Fix: name an exact version, digest or commit, as in name@1.4.2
+
+    warn unpinned: A package or an image has no exact version
+      ./mcp.json:3: a: the package a has no exact version
+      Fix: name an exact version, digest or commit, as in name@1.4.2
     ");
     user.run("addon audit mcp.json --fail-on review").exits(3);
     let sarif = user.run("addon audit . --format sarif").json();
@@ -468,6 +470,62 @@ fn a_folder_is_searched_and_what_cannot_be_read_is_never_a_pass() {
     user.run("addon audit --installed")
         .exits(3)
         .says("fetch_exec");
+    write("a.yaml", "mcpServers:\n  - command: sh\n");
+    user.run("addon audit .")
+        .exits(2)
+        .says("a.yaml lists MCP servers in YAML");
+}
+
+#[test]
+fn a_baseline_accepts_findings_until_the_wiring_changes() {
+    let user = User::new();
+    let write = |name, text: &str| fs::write(user.0.path().join(name), text).unwrap();
+    write(
+        ".mcp.json",
+        r#"{"a": {"command": "npx", "args": ["a"]}, "b": {"url": "https://b.example"}}"#,
+    );
+    write(
+        "accepted.json",
+        &user
+            .run("addon audit . --format baseline")
+            .succeeds()
+            .stdout,
+    );
+    let gate = "addon audit . --baseline accepted.json --fail-on review";
+    user.run(gate)
+        .succeeds()
+        .says("The baseline accepts 2 findings");
+    assert_eq!(
+        user.run(&format!("{gate} --format sarif")).json()["runs"][0]["results"],
+        json!([])
+    );
+
+    // Layout is no wiring, and a key that handrail doesn't read is.
+    write(
+        ".mcp.json",
+        r#"{"b": {"url": "https://b.example", "enabled": true},
+            "a": {"args": ["a"], "command": "npx", "cwd": "/tmp"}}"#,
+    );
+    user.run(gate)
+        .exits(3)
+        .says("when the baseline was made: a");
+    let addons = &user.run(&format!("{gate} --json")).json()["addons"];
+    assert_eq!(addons[0]["accepted"], json!(["remote_endpoint"]));
+    assert_eq!(addons[1]["findings"][0]["code"], "unpinned");
+    user.run("addon audit . --baseline .mcp.json")
+        .exits(2)
+        .says("not a baseline");
+}
+
+#[test]
+fn the_manuals_config_for_a_local_server_passes_the_audit() {
+    let user = User::new();
+    let mut blocks = include_str!("../docs/agents.md").split("```");
+    let config = blocks.find_map(|block| block.strip_prefix("json")).unwrap();
+    fs::write(user.0.path().join(".mcp.json"), config).unwrap();
+    user.run("addon audit .mcp.json --fail-on review")
+        .succeeds()
+        .says("pass    handrail");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::core::base::text::{self, quoted};
 use crate::core::base::{secrets, shell};
 use crate::core::host::net::target::TargetName;
 use crate::core::settings::{Protected, SessionId};
+use crate::core::store::Disclosure;
 
 /// The flags that work before or after any subcommand.
 #[derive(Args)]
@@ -89,12 +90,16 @@ impl Global {
             revert_after: self.revert_after,
             protect,
             on: self.on,
-            show_private: self.show_private,
+            disclosure: if self.show_private {
+                Disclosure::All
+            } else {
+                Disclosure::Shared
+            },
             json: self.json,
             session: self.session,
             state_dir: self.state_dir,
             reason: self.reason.filter(|reason| !reason.trim().is_empty()),
-            asked: None,
+            ..Options::default()
         }
     }
 }

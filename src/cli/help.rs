@@ -16,8 +16,8 @@ const GROUPS: [(&str, &str); 4] = [
         "status keep rollback recover checkpoint history drift backup import",
     ),
     (
-        "Run a lab, and vet add-ons",
-        "continuity-audit active-response cmdfilter addon",
+        "Run a lab, and work with AI agents",
+        "continuity-audit active-response cmdfilter mcp approve addon",
     ),
 ];
 
@@ -42,10 +42,11 @@ pub fn compact(whole: Command) -> Command {
             );
         }
     }
+    let own = whole.get_after_help().unwrap_or_default().to_string();
     with_footer(whole)
         .mut_args(|flag| flag.hide(true))
         .help_template(format!(
-            "{{about}}\n{{usage-heading}} handrail [OPTIONS] <COMMAND>{listing}{{after-help}}"
+            "{{about}}\n{{usage-heading}} handrail [OPTIONS] <COMMAND>{listing}\n{GLOBAL_OPTIONS}\n{own}"
         ))
 }
 

@@ -7,6 +7,7 @@ mod generated;
 mod global;
 mod help;
 pub mod input;
+mod mcp;
 mod parse;
 mod request;
 mod ui;
@@ -17,12 +18,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, Parser};
 
 use self::commands::Command;
 use self::global::Global;
 use self::ui::{Output, Terminal};
-use crate::core::api::{Context, Options};
+use crate::core::api::{Context, import};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::host::system::signals::Stop;
 
@@ -50,7 +51,7 @@ pub fn run() -> ExitCode {
     completion::answer_if_asked();
     crate::core::store::show_progress_with(ui::progress::file);
     let words = commands::with_implied_subcommand(std::env::args_os().collect());
-    let parsed = global::at_every_level(Cli::command()).try_get_matches_from(&words);
+    let parsed = parse::definition().try_get_matches_from(&words);
     let out = Output::new(match &parsed {
         Ok(matches) => matches.get_flag("json"),
         // A command line that doesn't parse still answers in JSON.
@@ -69,16 +70,17 @@ pub fn run() -> ExitCode {
 }
 
 fn execute(matches: &ArgMatches, words: &[OsString], out: &Output) -> Result<Exit> {
-    let cli = Cli::from_arg_matches(matches).map_err(|error| parse::usage_problem(&error))?;
-    commands::refuse_ufws_own_force(matches)?;
+    let (command, options) = parse::whole(matches, words)?;
     let stop = Stop::on_signals();
     let terminal = Terminal::new(out, stop.clone());
-    let options = Options {
-        asked: Some(global::asked(words)),
-        ..cli.global.options(matches)
-    };
     let context = Context::new(options, &terminal, stop);
-    let exit = cli.command.request()?.run(&context, out)?;
+    if matches!(
+        command,
+        Command::Backup(_) | Command::History(_) | Command::Mcp(_)
+    ) {
+        import::note_its_variables(&context);
+    }
+    let exit = command.request()?.run(&context, out)?;
     context.note_unused_options();
     Ok(exit)
 }
@@ -93,8 +95,6 @@ fn explain(error: clap::Error, words: &[OsString], out: &Output) -> Exit {
     } else {
         return out.fail(parse::usage_problem(&error));
     };
-    // The compact form is worth making only to be shown.
-    let compact = help::compact(Cli::command()).try_get_matches_from(words);
-    let _ = compact.err().unwrap_or(error).print();
+    let _ = parse::compact_help(error, words).print();
     exit
 }

@@ -1,15 +1,45 @@
 //! What clap needs help with: commands inside others, choices, and its complaints.
 
 use std::error::Error;
+use std::ffi::OsString;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
-use clap::{Arg, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
 
-use super::Cli;
-use super::commands::Command;
+use super::commands::{self, Command};
+use super::{Cli, global, help};
+use crate::core::api::Options;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
+
+/// The whole command line, as clap knows it.
+pub fn definition() -> clap::Command {
+    global::at_every_level(Cli::command())
+}
+
+/// What the `matches` of a whole command line ask for.
+pub fn whole(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<(Command, Options)> {
+    let cli = Cli::from_arg_matches(matches).map_err(|error| usage_problem(&error))?;
+    commands::refuse_ufws_own_force(matches)?;
+    let options = Options {
+        asked: Some(global::asked(words)),
+        ..cli.global.options(matches)
+    };
+    Ok((cli.command, options))
+}
+
+/// Like [`whole`], for a command line that asks for no help.
+pub fn words(words: &[OsString]) -> anyhow::Result<(Command, Options)> {
+    let matches = definition().try_get_matches_from(words);
+    whole(&matches.map_err(|error| usage_problem(&error))?, words)
+}
+
+/// The `help` that `words` asked for, in the compact form. That is worth making only to be shown.
+pub fn compact_help(help: clap::Error, words: &[OsString]) -> clap::Error {
+    let compact = help::compact(Cli::command()).try_get_matches_from(words);
+    compact.err().unwrap_or(help)
+}
 
 /// A command that stands inside another, and so takes that one's global flags.
 pub fn inner(words: &[String]) -> Result<Command, Problem> {

@@ -1,5 +1,6 @@
 //! Throwaway hosts for the system tests and the benchmark.
 
+mod agent;
 mod ran;
 mod router;
 mod ssh;

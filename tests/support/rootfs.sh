@@ -28,11 +28,11 @@ if [[ ! -d $rootfs ]]; then
         --customize-hook="'$(dirname "$0")/download.sh' \"\$1\" ifupdown netavark netplan.io network-manager"
     # It would be taken to load its rules at the next boot. The tests that start it say so.
     find "$rootfs.part/etc/systemd" -lname '*/firewalld.service' -delete
-    # Debian has no GNS3 server. Node tags came with 3.1.
+    # Debian has no GNS3 server and no MCP client. Node tags came with GNS3 3.1.
     python=$(readlink "$rootfs.part/usr/bin/python3")
-    for version in 2.2.61 3.1.0a7; do
+    for wanted in gns3-v2:gns3-server==2.2.61 gns3-v3:gns3-server==3.1.0a7 mcp:mcp==2.4.1; do
         /usr/bin/python3 -m pip install --quiet --root-user-action=ignore --only-binary :all: --python-version "${python#python}" \
-            --target "$rootfs.part/opt/gns3-v${version%%.*}" "gns3-server==$version" >&2
+            --target "$rootfs.part/opt/${wanted%%:*}" "${wanted#*:}" >&2
     done
     mv "$rootfs.part" "$rootfs"
 fi

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod active_response;
+mod agents;
 mod audit_rules;
 mod backups;
 mod ban_owners;

@@ -459,3 +459,29 @@ fn a_lab_reads_as_recorded() {
     story.both("handrail cmdfilter list --list empty.txt");
     story.is_as_recorded("lab");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn the_agents_commands_read_as_recorded() {
+    let mut story = Story::new();
+    let id = story
+        .host
+        .agent("newest mute handrail mcp")
+        .preview("firewall add INPUT -i a -j DROP");
+    story
+        .host
+        .write("/root/id", id["operation_id"].as_str().unwrap());
+    story.both(
+        "handrail mcp --allow guard
+         handrail mcp --yes
+         handrail approve 0000
+         handrail approve --yes $(cat id)
+         handrail approve $(cat id)
+         handrail approve -n $(cat id)",
+    );
+    story.run(
+        "DEFENSE_MCP_BACKUP_DIR=/a DEFENSE_MCP_CHANGELOG_PATH=/b handrail backup list
+         handrail mcp",
+    );
+    story.is_as_recorded("agents");
+}

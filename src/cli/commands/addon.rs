@@ -1,5 +1,7 @@
 //! `handrail addon`
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -14,7 +16,7 @@ use crate::core::api::{self, Response, sarif};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::base::text::{self, printable};
 use crate::core::inspect::addons::Audited;
-use crate::core::model::addon::Verdict;
+use crate::core::model::addon::{Finding, Verdict};
 use crate::core::ops::addon::Pin;
 
 /// Audit MCP add-ons before they run
@@ -40,7 +42,8 @@ enum Action {
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  handrail addon audit lean-ctx-addon.toml\n  \
-        handrail addon audit --installed --fail-on review"
+        handrail addon audit --installed --fail-on review\n  \
+        handrail addon audit . --baseline accepted.json --fail-on review"
 )]
 struct Audit {
     /// A manifest, a registry, a client's config, a folder to search, or - for stdin
@@ -67,6 +70,9 @@ struct Audit {
     /// Hash each pinned program, and fail if it differs
     #[arg(long)]
     verify_binary: bool,
+    /// Leave out the findings that this file accepts; --format baseline prints one
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    baseline: Option<PathBuf>,
     /// How to print the result
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
@@ -83,6 +89,7 @@ enum Format {
     Text,
     Json,
     Sarif,
+    Baseline,
 }
 
 impl Addon {
@@ -98,9 +105,9 @@ impl Addon {
 
 impl Audit {
     fn run(self, out: &Output) -> Result<Exit> {
-        if self.format == Format::Sarif && out.is_json() {
+        if matches!(self.format, Format::Sarif | Format::Baseline) && out.is_json() {
             bail!(
-                Problem::invalid("--json and --format sarif contradict each other")
+                Problem::invalid("--json and that --format contradict each other")
                     .hint("give one of them")
             );
         }
@@ -117,23 +124,66 @@ impl Audit {
             },
             require_paid_eligible: self.require_paid_eligible,
             verify_binary: self.verify_binary,
-        });
+            baseline: self.baseline.as_deref().map(input::path),
+        })?;
         match self.format {
             Format::Text => return Ok(out.show(&audit)),
             Format::Json => out.json(&audit),
             Format::Sarif => out.json(&sarif::Log::from(&audit)),
+            Format::Baseline => return Ok(show_baseline(&audit, out)),
         }
         audit.remarks_after(out);
         Ok(audit.exit())
     }
 }
 
+fn show_baseline(audit: &addon::Audit, out: &Output) -> Exit {
+    out.json(&audit.baseline());
+    audit.errors.iter().for_each(|error| out.problem(error));
+    let failing = audit
+        .addons
+        .iter()
+        .filter(|one| one.report.verdict == Verdict::Fail);
+    let names = text::list(failing.map(|one| printable(&one.report.name)));
+    if !names.is_empty() {
+        out.warning(&format!("this also accepts what makes these fail: {names}"));
+    }
+    if audit.errors.is_empty() {
+        Exit::Done
+    } else {
+        Exit::BadInput
+    }
+}
+
+/// With more add-ons than this, those that have no finding are only counted.
+const MOST_LISTED: usize = 20;
+
 impl Render for addon::Audit {
     fn text(&self) -> String {
         if self.addons.is_empty() && self.errors.is_empty() {
             return "No add-on is configured in the clients that handrail knows.".into();
         }
-        let mut parts: Vec<_> = self.addons.iter().map(described).collect();
+        let listed = self
+            .addons
+            .iter()
+            .filter(|_| self.addons.len() <= MOST_LISTED);
+        let mut parts = Vec::from_iter(listed.map(|Audited { file, report, .. }| {
+            let verdict = name_of(report.verdict);
+            format!(
+                "{verdict:<7} {} ({}:{})",
+                printable(&report.name),
+                printable(file),
+                report.line
+            )
+        }));
+        parts.extend(by_finding(&self.addons));
+        let accepted = self.addons.iter().map(|one| one.accepted.len()).sum();
+        if accepted > 0 {
+            parts.push(format!(
+                "\nThe baseline accepts {}.",
+                text::count(accepted, "finding")
+            ));
+        }
         if self.addons.len() > 1 {
             let tally = [Verdict::Pass, Verdict::Review, Verdict::Fail].map(|verdict| {
                 let addons = self.addons.iter();
@@ -143,11 +193,17 @@ impl Render for addon::Audit {
             let all = text::count(self.addons.len(), "add-on");
             parts.push(format!("\n{all}: {}", tally.join(", ")));
         }
-        parts.join("\n")
+        parts.join("\n").trim_start().into()
     }
 
     fn remarks_after(&self, out: &Output) {
         self.errors.iter().for_each(|error| out.problem(error));
+        if !self.changed.is_empty() {
+            let names = text::list(self.changed.iter().map(|name| printable(name)));
+            out.note(&format!(
+                "wired otherwise than when the baseline was made: {names}"
+            ));
+        }
         if !self.ineligible.is_empty() {
             out.warning(&format!(
                 "not eligible, which takes a pass, a [capabilities] block and a sha256: {}",
@@ -157,21 +213,28 @@ impl Render for addon::Audit {
     }
 }
 
-fn described(Audited { file, report }: &Audited) -> String {
-    let file = printable(file);
-    let verdict = name_of(report.verdict);
-    let name = printable(&report.name);
-    let mut text = format!("{verdict:<7} {name} ({file}:{})", report.line);
-    for finding in &report.findings {
-        let mark = if finding.fails { " ✗" } else { "" };
-        text += &format!(
-            "\n  {file}:{}: {} {}{mark}: {}\n    Fix: {}",
-            finding.line,
-            name_of(finding.level),
-            finding.code,
-            finding.message,
-            finding.fix
-        );
+/// A paragraph for each code, with the worst last, where it stays on the screen.
+fn by_finding(addons: &[Audited]) -> impl Iterator<Item = String> {
+    let mut groups = BTreeMap::<_, (&Finding, String)>::new();
+    for Audited { file, report, .. } in addons {
+        for finding in &report.findings {
+            let rank = (finding.fails, Reverse(finding.level), finding.code);
+            let (_, places) = groups.entry(rank).or_insert((finding, String::new()));
+            let name = printable(&report.name);
+            *places += &format!(
+                "\n  {}:{}: {name}: {}",
+                printable(file),
+                finding.line,
+                finding.message
+            );
+        }
     }
-    text
+    groups.into_values().map(|(finding, places)| {
+        let mark = if finding.fails { " ✗" } else { "" };
+        let level = name_of(finding.level);
+        format!(
+            "\n{level} {}{mark}: {}{places}\n  Fix: {}",
+            finding.code, finding.summary, finding.fix
+        )
+    })
 }

@@ -91,9 +91,7 @@ impl Editing {
             ));
         }
         let ending = ending?;
-        if out.is_json() {
-            out.json(&ending);
-        }
+        out.json_if_asked(&ending);
         Ok(ending.exit())
     }
 

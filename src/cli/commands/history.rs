@@ -239,6 +239,7 @@ impl Render for Details {
             origin.login.iter().filter(|login| **login != attempt.user),
         );
         form.add("Client:", origin.client);
+        form.add("Agent:", origin.agent.as_deref().map(printable));
         form.add("Session:", [&attempt.session_id]);
         form.add("Revert time:", attempt.revert_at.map(local_time));
         form.add("Undoes:", &attempt.undoes);

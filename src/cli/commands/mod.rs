@@ -4,6 +4,7 @@ mod access;
 mod active_response;
 mod addon;
 mod apply;
+mod approve;
 mod backup;
 mod checkpoint;
 mod cmdfilter;
@@ -19,6 +20,7 @@ mod harden;
 mod history;
 mod import;
 mod keep;
+mod mcp;
 mod network;
 mod pam;
 mod recover;
@@ -57,6 +59,8 @@ pub enum Command {
     ActiveResponse(active_response::ActiveResponse),
     Addon(addon::Addon),
     Cmdfilter(cmdfilter::Cmdfilter),
+    Mcp(mcp::Mcp),
+    Approve(approve::Approve),
     Safeguard(safeguard::Safeguard),
     Doctor(doctor::Doctor),
     Status(status::Status),
@@ -92,6 +96,8 @@ impl Command {
             Self::ActiveResponse(command) => command.request(),
             Self::Addon(command) => command.request(),
             Self::Cmdfilter(command) => command.request(),
+            Self::Mcp(command) => command.request(),
+            Self::Approve(command) => command.request(),
             Self::Safeguard(command) => command.request(),
             Self::Doctor(command) => command.request(),
             Self::Status(command) => command.request(),

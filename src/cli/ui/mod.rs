@@ -11,7 +11,7 @@ pub mod words;
 
 use std::cell::RefCell;
 
-pub use self::output::{Output, Render};
+pub use self::output::{Output, Recording, Render};
 pub use self::tables::table;
 use crate::core::api::{Caller, Preview};
 use crate::core::base::problem::Problem;
@@ -23,6 +23,8 @@ pub struct Terminal<'o> {
     out: &'o Output,
     stop: Stop,
     steps: RefCell<progress::Steps>,
+    /// Whether the person has seen the preview, and so is shown it only with a new question.
+    pub has_approved: bool,
 }
 
 impl<'o> Terminal<'o> {
@@ -31,6 +33,7 @@ impl<'o> Terminal<'o> {
             out,
             stop,
             steps: RefCell::default(),
+            has_approved: false,
         }
     }
 }
@@ -45,7 +48,9 @@ impl Caller for Terminal<'_> {
     }
 
     fn preview(&self, preview: Preview) {
-        preview::show(preview, self.out);
+        if !self.has_approved || matches!(preview, Preview::Change { will_ask: true, .. }) {
+            preview::show(preview, self.out);
+        }
     }
 
     fn confirm(&self, question: &str) -> Result<(), Problem> {

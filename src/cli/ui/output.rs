@@ -1,6 +1,6 @@
 //! Results and remarks go through here, and are escaped on the way.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Write as _;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
@@ -28,6 +28,17 @@ pub struct Output {
     is_a_stream: Cell<bool>,
     /// The first failure to write a result, other than a closed pipe.
     write_error: OnceCell<io::Error>,
+    /// If there is one, nothing is printed.
+    recording: Option<RefCell<Recording>>,
+}
+
+/// A command's output in both forms: for a program, and for the person whom that asks.
+#[derive(Clone, Default)]
+pub struct Recording {
+    pub json: serde_json::Value,
+    pub remarks: Vec<String>,
+    /// The text and the remarks, as a terminal would have shown them.
+    pub screen: Vec<String>,
 }
 
 impl Output {
@@ -36,7 +47,19 @@ impl Output {
             json,
             is_a_stream: Cell::new(false),
             write_error: OnceCell::new(),
+            recording: None,
         }
+    }
+
+    pub fn recording() -> Self {
+        Self {
+            recording: Some(RefCell::default()),
+            ..Self::new(true)
+        }
+    }
+
+    pub fn recorded(&self) -> Recording {
+        self.recording.clone().unwrap_or_default().into_inner()
     }
 
     pub fn start_stream(&self) {
@@ -50,16 +73,20 @@ impl Output {
     /// Prints a command's result in the form that was asked for, and gives its exit code.
     pub fn show(&self, result: &impl Render) -> Exit {
         self.show_part(result);
-        if self.json {
-            self.json(result);
-        }
+        self.json_if_asked(result);
         result.exit()
+    }
+
+    pub fn json_if_asked(&self, value: &impl Serialize) {
+        if self.json {
+            self.json(value);
+        }
     }
 
     /// Like [`Self::show`] without the JSON, for a result that is part of another.
     pub fn show_part(&self, result: &impl Render) {
         result.remarks_before(self);
-        if !self.json {
+        if !self.json || self.recording.is_some() {
             self.say(&result.text());
         }
         result.remarks_after(self);
@@ -67,6 +94,10 @@ impl Output {
 
     /// For what is JSON with or without `--json`.
     pub fn json(&self, value: &impl Serialize) {
+        if let Some(recording) = &self.recording {
+            recording.borrow_mut().json = serde_json::json!(value);
+            return;
+        }
         let json = if self.is_a_stream.get() {
             serde_json::to_string(value)
         } else {
@@ -92,8 +123,11 @@ impl Output {
 
     /// Part of a result, for people.
     pub fn say(&self, text: &str) {
-        if !self.json && !text.is_empty() {
-            self.write(&escaped(text));
+        match &self.recording {
+            _ if text.is_empty() => {}
+            Some(recording) => recording.borrow_mut().screen.push(escaped(text)),
+            None if !self.json => self.write(&escaped(text)),
+            None => {}
         }
     }
 
@@ -114,6 +148,12 @@ impl Output {
     }
 
     pub fn remark(&self, label: &str, colour: Color, text: &str) {
+        if let Some(recording) = &self.recording {
+            let remark = format!("{label} {}", escaped(text));
+            recording.borrow_mut().screen.push(remark.clone());
+            recording.borrow_mut().remarks.push(remark);
+            return;
+        }
         let plain = !io::stderr().is_terminal()
             || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let label = style(label).fg(colour).bold().for_stderr();

@@ -1,14 +1,17 @@
 //! `addon audit`: judges MCP add-ons by how they are wired. To pin one is a change.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::{Response, exit_of_check};
 use crate::core::base::problem::{Exit, Problem};
+use crate::core::host::fs::files;
 use crate::core::host::system::user::User;
 use crate::core::inspect::addons::{Audited, Auditor, installed};
-use crate::core::model::addon::Verdict;
+use crate::core::model::addon::{Accepted, Baseline, Verdict};
+use crate::core::ops::addon::pin::LARGEST_FILE;
 
 /// What to audit, and what counts as a failure.
 pub struct AuditRequest {
@@ -21,6 +24,8 @@ pub struct AuditRequest {
     pub require_paid_eligible: bool,
     /// Whether to hash each pinned program.
     pub verify_binary: bool,
+    /// The file of accepted findings.
+    pub baseline: Option<PathBuf>,
 }
 
 /// A manifest, a registry, a client's config, or a folder to search.
@@ -43,6 +48,9 @@ pub struct Audit {
     /// The names of those that had to be eligible, and are not.
     #[serde(skip)]
     pub ineligible: Vec<String>,
+    /// The names of those that the baseline knows with another wiring.
+    #[serde(skip)]
+    pub changed: Vec<String>,
     #[serde(skip)]
     fail_on: Verdict,
 }
@@ -58,8 +66,18 @@ impl Response for Audit {
 }
 
 /// Audits add-ons without running any. A file that can't be read doesn't stop the others.
-pub fn audit(request: &AuditRequest) -> Audit {
+pub fn audit(request: &AuditRequest) -> Result<Audit, Problem> {
+    let read = |path: &PathBuf| {
+        let text = files::read_named_up_to(path, LARGEST_FILE)?;
+        Baseline::read(&text).map_err(|problem| problem.within(path.display()))
+    };
     let mut auditor = Auditor {
+        baseline: request
+            .baseline
+            .as_ref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default(),
         verifies_binary: request.verify_binary,
         ..Auditor::default()
     };
@@ -75,11 +93,49 @@ pub fn audit(request: &AuditRequest) -> Audit {
     let ineligible = reports
         .filter(|report| request.require_paid_eligible && !report.paid_eligible)
         .map(|report| report.name.clone());
-    Audit {
+    let has_changed = |one: &&Audited| {
+        let entries = auditor.baseline.of(&one.report.name);
+        entries.iter().any(|entry| entry.file == one.file)
+            && entries.iter().all(|entry| entry.wiring != one.wiring)
+    };
+    Ok(Audit {
+        changed: auditor
+            .audited
+            .iter()
+            .filter(has_changed)
+            .map(|one| one.report.name.clone())
+            .collect(),
         ineligible: ineligible.collect(),
         addons: auditor.audited,
         error: auditor.errors.first().cloned(),
         errors: auditor.errors,
         fail_on: request.fail_on,
+    })
+}
+
+impl Audit {
+    /// The baseline that accepts all that was found.
+    pub fn baseline(&self) -> Baseline {
+        let entries = self.addons.iter().map(|one| {
+            let found = one
+                .report
+                .findings
+                .iter()
+                .filter(|finding| finding.can_be_accepted());
+            let codes = BTreeSet::from_iter(
+                found
+                    .map(|finding| finding.code)
+                    .chain(one.accepted.iter().copied()),
+            );
+            Accepted {
+                name: one.report.name.clone(),
+                file: one.file.clone(),
+                wiring: one.wiring.clone(),
+                codes: codes.into_iter().map(Into::into).collect(),
+            }
+        });
+        Baseline {
+            accepted: entries.filter(|entry| !entry.codes.is_empty()).collect(),
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::{Context, Response, TaskResult, exit_of_check};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::host::fs::paths;
 use crate::core::ops::backup::{self, Create, Inspection, Original, Prune};
-use crate::core::store::{Backup, Backups, Content, Damage};
+use crate::core::store::{Backup, Backups, Content, Damage, Disclosure};
 
 /// One backup.
 #[derive(Serialize)]
@@ -176,7 +176,11 @@ impl Response for Difference {}
 /// Compares the backup whose id starts with `id` with its original.
 pub fn diff(context: &Context, id: &str) -> Result<Difference> {
     let contents = context.state_folder_to_search()?.content_store();
-    let contents = contents.showing_private(true);
+    // Naming the backup is asking to see it, unless an agent does.
+    let contents = contents.showing(match context.options.disclosure {
+        Disclosure::Public => Disclosure::Public,
+        _ => Disclosure::All,
+    });
     let found = contents.backups.find(id)?;
     let diff = backup::difference(&found, &contents)?;
     Ok(Difference {

@@ -157,7 +157,7 @@ pub fn diff(context: &Context, name: &Name) -> Result<Compared> {
     let content_store = context
         .state_folder()?
         .content_store()
-        .showing_private(context.options.show_private);
+        .showing(context.options.disclosure);
     let checkpoint = content_store.checkpoints().find(name.as_str())?;
     let view = View::of(&Host::local(), &content_store);
     let way = Snapshot::way_back(&checkpoint, Extent::Whole, &view)?;

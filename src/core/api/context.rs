@@ -18,9 +18,9 @@ use crate::core::host::system::lineage::Lineage;
 use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
 use crate::core::journal::{Operation, Origin};
-use crate::core::pipeline::{Pipeline, only_local};
+use crate::core::pipeline::{Handover, Pipeline, only_local};
 use crate::core::settings::{DryRun, Protected, SessionId};
-use crate::core::store::{ContentStore, Meter, StateFolder};
+use crate::core::store::{ContentStore, Disclosure, Meter, StateFolder};
 use crate::core::twin::Streams;
 use crate::core::view::View;
 
@@ -35,7 +35,7 @@ pub struct Options {
     pub revert_after: Option<Duration>,
     pub protect: Vec<Protected>,
     pub on: Option<TargetName>,
-    pub show_private: bool,
+    pub disclosure: Disclosure,
     /// Whether standard output is for the result alone.
     pub json: bool,
     pub session: Option<SessionId>,
@@ -43,6 +43,9 @@ pub struct Options {
     pub reason: Option<String>,
     /// The command line, as it is to go on record.
     pub asked: Option<String>,
+    /// The MCP client that asks.
+    pub agent: Option<String>,
+    pub handover: Option<Handover>,
 }
 
 /// The person or program that runs a command, and is told and asked things before it ends.
@@ -96,6 +99,14 @@ impl<'c> Context<'c> {
         }
     }
 
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn stop(&self) -> &Stop {
+        &self.stop
+    }
+
     pub fn caller(&self) -> &dyn Caller {
         self.caller
     }
@@ -121,7 +132,7 @@ impl<'c> Context<'c> {
     }
 
     /// For a `command` that has a dry run, but plans no change.
-    pub(super) fn require_no_change_options(&self, command: &str) -> Result<()> {
+    pub fn require_no_change_options(&self, command: &str) -> Result<()> {
         if self.is_elsewhere() {
             bail!(Problem::invalid(format!("{command} takes no target")).hint("leave out --on"));
         }
@@ -164,12 +175,14 @@ impl<'c> Context<'c> {
                 reason: options.reason,
                 login: User::logged_in(&lineage).map(|user| user.name),
                 client: None,
+                agent: options.agent,
             },
             state: self.state_folder()?,
             dry_run: dry_run.is_on,
             yes: options.yes,
             strict: options.strict,
-            shows_private: options.show_private,
+            disclosure: options.disclosure,
+            handover: options.handover,
             force: options.force,
             protect: options.protect,
             revert_after: options.revert_after,
@@ -210,7 +223,8 @@ impl<'c> Context<'c> {
     pub(super) fn look<T>(&self, look: impl FnOnce(&View) -> Result<T>) -> Result<T> {
         self.has_used_target.set(true);
         let host = Host::local().reach(self.options.on.as_ref().unwrap_or(&TargetName::Local))?;
-        host.within(|| look(&View::of(&host, &ContentStore::unused())))?
+        let contents = ContentStore::unused().showing(self.options.disclosure);
+        host.within(|| look(&View::of(&host, &contents)))?
     }
 
     /// Like [`Self::look`], for a `command` that is about more than the network.
@@ -229,12 +243,12 @@ impl<'c> Context<'c> {
         SessionId::resolve(self.options.session.clone(), &Lineage::of_this_process())
     }
 
-    pub(super) fn state_folder(&self) -> Result<StateFolder> {
+    pub fn state_folder(&self) -> Result<StateFolder> {
         StateFolder::locate(self.options.state_dir.clone())
     }
 
     /// Like [`Self::state_folder`], for a command that may be looking for what sudo did.
-    pub(super) fn state_folder_to_search(&self) -> Result<StateFolder> {
+    pub fn state_folder_to_search(&self) -> Result<StateFolder> {
         let folder = self.state_folder()?;
         if let Some(roots) = folder.unreadable_root_folder() {
             self.caller.note(&format!(

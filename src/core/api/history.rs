@@ -58,9 +58,7 @@ impl Response for Details {}
 pub fn show(context: &Context, id: &str) -> Result<Details> {
     let state = context.state_folder_to_search()?;
     let mut operation = Journal::open_to_read(&state)?.find_operation(id)?;
-    let content_store = state
-        .content_store()
-        .showing_private(context.options.show_private);
+    let content_store = state.content_store().showing(context.options.disclosure);
     // The store has the contents only of what was carried out.
     for record in operation
         .attempt

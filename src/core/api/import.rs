@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use super::change::task;
 use super::{Context, TaskResult};
+use crate::core::host::system::lineage::Lineage;
 use crate::core::host::system::user::User;
-use crate::core::ops::import::Import;
+use crate::core::ops::import::{BACKUPS_VARIABLE, CHANGELOG_VARIABLE, Import};
+use crate::core::settings;
 
 /// How much was new.
 #[derive(Serialize)]
@@ -32,4 +34,17 @@ pub fn defense_mcp(
         imported_backups: import.backups.len(),
         amount: import.amount(),
     })
+}
+
+/// Tells someone who has set defense-mcp-server's places that nothing is kept there.
+pub fn note_its_variables(context: &Context) {
+    let lineage = Lineage::of_this_process();
+    for name in [BACKUPS_VARIABLE, CHANGELOG_VARIABLE] {
+        if settings::variable(&[name], Some(&lineage)).is_some() {
+            context.caller.note(&format!(
+                "{name} is only read by `handrail import defense-mcp`; \
+                 handrail keeps its own history and backups in its state folder"
+            ));
+        }
+    }
 }

@@ -6,13 +6,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::{Change, ChangeResult, Context, Response, change, exit_of_check};
+use super::{Change, ChangeResult, Context, Options, Response, change, exit_of_check};
 use crate::core::base::problem::{Exit, Problem};
 use crate::core::base::text;
+use crate::core::checks;
+use crate::core::host::system::user::User;
 use crate::core::journal::{Journal, Status};
 use crate::core::ops::boot_unit::InstallBootUnit;
 use crate::core::pipeline::timer::{self, TimerState};
-use crate::core::pipeline::{pending, recovery};
+use crate::core::pipeline::{moved, pending, recovery};
 use crate::core::store::StateFolder;
 
 /// The changes that wait for `keep` or for `recover`.
@@ -98,6 +100,12 @@ pub fn keep(context: &Context, id: Option<&str>) -> Result<Kept> {
         ),
         found => found?,
     };
+    if pipeline
+        .approved_id()
+        .is_some_and(|id| id != found.operation.id)
+    {
+        bail!(moved("another change is pending now"));
+    }
     let (operation, changed_since) = if pipeline.dry_run {
         (found.operation, Vec::new())
     } else {
@@ -108,6 +116,26 @@ pub fn keep(context: &Context, id: Option<&str>) -> Result<Kept> {
         changed_since,
         is_dry_run: pipeline.dry_run,
     })
+}
+
+/// Like [`keep`], with nobody to vouch for the change: it takes a trial login that gets in.
+pub fn keep_after_trial(context: &Context, id: &str) -> Result<Kept> {
+    let user = User::invoking().name;
+    match context.look(|view| Ok(checks::way_in(view, &user)))? {
+        Some(Ok(())) => {
+            let options = Options {
+                revert_after: None,
+                handover: None,
+                ..context.options.clone()
+            };
+            keep(
+                &Context::new(options, context.caller, context.stop.clone()),
+                Some(id),
+            )
+        }
+        Some(Err(words)) => bail!("a trial login fails{words}"),
+        None => bail!("no trial login can be made here"),
+    }
 }
 
 /// Takes back what was cut off, or has lost its timer.

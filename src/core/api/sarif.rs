@@ -51,6 +51,8 @@ struct Driver {
 #[serde(rename_all = "camelCase")]
 struct Rule {
     id: &'static str,
+    short_description: Message,
+    full_description: Message,
     help: Message,
     default_configuration: Configuration,
 }
@@ -116,7 +118,7 @@ impl From<&Audit> for Log {
     fn from(audit: &Audit) -> Self {
         let mut rules = IndexMap::new();
         let mut results = Vec::new();
-        for Audited { file, report } in &audit.addons {
+        for Audited { file, report, .. } in &audit.addons {
             for finding in &report.findings {
                 results.push(RuleResult {
                     rule_id: finding.code,
@@ -164,6 +166,11 @@ fn rule(finding: &Finding) -> Rule {
     let level = level(finding);
     Rule {
         id: finding.code,
+        short_description: message(finding.summary),
+        full_description: message(&format!(
+            "{}. To mend it, {}.",
+            finding.summary, finding.fix
+        )),
         help: message(finding.fix),
         default_configuration: Configuration { level },
     }

@@ -49,6 +49,7 @@ pub enum ErrorCode {
     NoTerminal,
     NotApplied,
     NotFound,
+    NotOffered,
     NothingPending,
     NothingUndone,
     OtherHost,

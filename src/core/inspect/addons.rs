@@ -9,7 +9,7 @@ use crate::core::base::{parallel, text};
 use crate::core::host::Host;
 use crate::core::host::fs::files;
 use crate::core::host::system::user::User;
-use crate::core::model::addon::{self, Report};
+use crate::core::model::addon::{self, Baseline, Report};
 use crate::core::ops::addon::pin;
 use crate::core::ops::addon::pin::LARGEST_FILE;
 use crate::core::store::ContentStore;
@@ -17,15 +17,8 @@ use crate::core::view::View;
 
 const NOT_SEARCHED: [&str; 4] = [".git", "node_modules", "target", ".venv"];
 /// A file in a folder that can't be parsed is an error only if it has one of these.
-const MARKS: [&str; 7] = [
-    "mcpservers",
-    "mcp_servers",
-    "[mcp]",
-    "[addon]",
-    "\"mcp\"",
-    "\"addons\"",
-    "\"servers\"",
-];
+const MARKS: &str =
+    r#"mcpservers mcp_servers context_servers [mcp] [addon] "mcp" "addons" "servers" registrytype"#;
 
 const IN_HOME: &[&str] = &[
     ".claude.json",
@@ -42,6 +35,8 @@ const IN_CONFIG: &[&str] = &[
     "Code/User/settings.json",
     "Code - Insiders/User/mcp.json",
     "VSCodium/User/mcp.json",
+    "opencode/opencode.json",
+    "opencode/opencode.jsonc",
     "zed/settings.json",
 ];
 const IN_PROJECT: &[&str] = &[
@@ -49,6 +44,11 @@ const IN_PROJECT: &[&str] = &[
     ".cursor/mcp.json",
     ".vscode/mcp.json",
     ".codex/config.toml",
+    ".gemini/settings.json",
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
 ];
 
 /// The configs of this user's clients, and those of the working folder.
@@ -78,12 +78,18 @@ pub struct Audited {
     #[serde(flatten)]
     pub report: Report,
     pub file: String,
+    /// The hash that ties a baseline to it.
+    pub wiring: String,
+    /// The codes of the findings that the baseline accepts, which are not in the report.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<&'static str>,
 }
 
 /// Gathers the audit of each add-on that it finds, and the errors that it meets on the way.
 #[derive(Default)]
 pub struct Auditor {
     pub verifies_binary: bool,
+    pub baseline: Baseline,
     pub audited: Vec<Audited>,
     pub errors: Vec<Problem>,
 }
@@ -111,9 +117,13 @@ impl Auditor {
     /// A file that may well be about something else.
     pub fn take_found(&mut self, path: &Path) {
         let is_marked = |text: &str| {
-            path.file_name()
-                .is_some_and(|name| name.to_string_lossy().contains("mcp"))
-                || MARKS.iter().any(|mark| text.to_lowercase().contains(mark))
+            path.file_name().is_some_and(|name| {
+                ["mcp", "opencode.", "claude_desktop"]
+                    .iter()
+                    .any(|part| name.to_string_lossy().to_lowercase().contains(part))
+            }) || MARKS
+                .split(' ')
+                .any(|mark| text.to_lowercase().contains(mark))
         };
         let failure = match files::read_text(path, LARGEST_FILE) {
             Ok(text) => {
@@ -134,15 +144,9 @@ impl Auditor {
             .filter_entry(is_searched)
         {
             match entry.as_ref().map(walkdir::DirEntry::path) {
-                Ok(path)
-                    if path.is_file()
-                        && path.extension().is_some_and(|end| {
-                            ["toml", "json", "jsonc"]
-                                .iter()
-                                .any(|known| end.eq_ignore_ascii_case(known))
-                        }) =>
-                {
-                    self.take_found(path)
+                Ok(path) if is_a_file_of(path, "toml json jsonc") => self.take_found(path),
+                Ok(path) if is_a_file_of(path, "yaml yml") => {
+                    self.errors.extend(refusal_of_yaml(path))
                 }
                 Ok(_) => {}
                 Err(error) => self
@@ -153,8 +157,10 @@ impl Auditor {
     }
 
     fn take(&mut self, path: &Path, text: &str) -> Result<(), Problem> {
-        let all = addon::read(text).map_err(|problem| problem.within(path.display()))?;
+        let all = addon::read_file(text, &path.to_string_lossy())
+            .map_err(|problem| problem.within(path.display()))?;
         let verifies_binary = self.verifies_binary;
+        let baseline = &self.baseline;
         self.audited.extend(parallel::map(&all, |wiring| {
             let mismatch = verifies_binary
                 .then(|| {
@@ -165,13 +171,39 @@ impl Auditor {
                     )
                 })
                 .flatten();
+            let mut report = wiring.audit(mismatch);
             Audited {
                 file: text::of_path(path),
-                report: wiring.audit(mismatch),
+                accepted: baseline.excuse(&mut report, &wiring.digest),
+                wiring: wiring.digest.clone(),
+                report,
             }
         }));
         Ok(())
     }
+}
+
+fn is_a_file_of(path: &Path, endings: &str) -> bool {
+    let ending = path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    text::is_among(&ending, endings) && path.is_file()
+}
+
+fn refusal_of_yaml(path: &Path) -> Option<Problem> {
+    let text = files::read_text(path, LARGEST_FILE).ok()??;
+    let lists_servers = text
+        .lines()
+        .any(|line| matches!(line.trim_end(), "mcpServers:" | "mcp_servers:"));
+    lists_servers.then(|| {
+        Problem::invalid(format!(
+            "{} lists MCP servers in YAML, which handrail doesn't read",
+            path.display()
+        ))
+        .hint("audit it as JSON, and name the other files one by one")
+    })
 }
 
 fn unreadable(path: &Path, error: impl std::fmt::Display) -> Problem {

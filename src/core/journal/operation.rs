@@ -205,6 +205,9 @@ pub struct Origin {
     /// The address of its SSH client.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client: Option<IpAddr>,
+    /// The MCP client that asked for it, by its own account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
 }
 
 /// One entry in the journal, which says that something happened to an operation.

@@ -34,7 +34,7 @@ impl Search {
             let mut texts = [&attempt.name]
                 .into_iter()
                 .chain(
-                    [&origin.asked, &origin.reason, &client]
+                    [&origin.asked, &origin.reason, &origin.agent, &client]
                         .into_iter()
                         .flatten(),
                 )

@@ -26,7 +26,9 @@ impl Planner for PlanFile {
             plan.note("the plan has no commands");
         }
         self.0.iter().try_for_each(|(number, planner)| {
-            plan.line(*number, |plan| planner.plan(plan, journal))
+            plan.line(*number, |plan| {
+                plan.have_planned(&**planner, Some(*number), journal)
+            })
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Has a planner plan, puts the result to the checks, and decides whether it may go on.
 
+use std::rc::Rc;
+
 use anyhow::{Result, bail};
 use chrono::{SubsecRound, Utc};
 
@@ -27,9 +29,9 @@ pub(super) struct Checked<'h> {
 
 impl Checked<'_> {
     /// Whether it has no step and no finding that `earlier` lacked.
-    pub fn is_within(&self, earlier: &Self) -> bool {
+    pub fn is_within(&self, earlier: &Operation) -> bool {
         let now = &self.operation.attempt;
-        let then = &earlier.operation.attempt;
+        let then = &earlier.attempt;
         // Not by their commands, since rule numbers move.
         let is_like = |a: &StepRecord, b: &StepRecord| {
             let a = &a.description;
@@ -57,12 +59,13 @@ impl Pipeline {
         let mut plan = Plan::on(view);
         plan.streams = self.streams.unwrap_or(plan.streams);
         plan.user.clone_from(&self.user.name);
+        plan.approved = self.approved(journal)?.map(Rc::new);
         match planner.reach() {
             Reach::AnyTarget => plan.at(&self.host.reach(&self.on)?, |plan| {
                 planner.plan(plan, journal)
             })?,
             Reach::ThisHost if self.on != TargetName::Local => bail!(only_local(planner.name())),
-            Reach::ThisHost | Reach::ItsOwnTargets => planner.plan(&mut plan, journal)?,
+            Reach::ThisHost | Reach::ItsOwnTargets => plan.have_planned(planner, None, journal)?,
             Reach::AsRecorded => {
                 planner.plan(&mut plan, journal)?;
                 if self.on != TargetName::Local
@@ -77,6 +80,7 @@ impl Pipeline {
                 }
             }
         }
+        plan.recall_rehearsals();
         Ok(plan)
     }
 
@@ -88,7 +92,9 @@ impl Pipeline {
         probes: ApplicationProbes,
     ) -> Result<Checked<'h>> {
         let view = View::of(&self.host, content_store).with_applications(probes);
-        let plan = self.plan(planner, journal, view)?;
+        let plan = self
+            .plan(planner, journal, view)
+            .map_err(|error| self.blame_the_host(error))?;
         let unsettled = self.unsettled(&plan, journal)?;
         let mut findings = checks::run(&Proposal {
             unsettled: &unsettled,
@@ -97,7 +103,10 @@ impl Pipeline {
         if self.strict {
             findings.block_if_unchecked();
         }
-        let operation = self.operation(planner.name(), &plan, findings);
+        let mut operation = self.operation(planner.name(), &plan, findings);
+        if let Some(approved) = &plan.approved {
+            self.hold_to(approved, &mut operation);
+        }
         Ok(Checked {
             ending: self.early_ending(&plan, &operation),
             plan,

@@ -57,10 +57,7 @@ impl Pipeline {
         let Some((step, delay)) = armed.zip(self.revert_after) else {
             return Ok(operation);
         };
-        let content_store = self
-            .state
-            .content_store()
-            .showing_private(self.shows_private);
+        let content_store = self.state.content_store().showing(self.disclosure);
         let before = View::of(&self.host, &content_store);
         let tickets = Tickets::of(&self.state);
         let id = operation.id.clone();

@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod checkpoint;
+mod handover;
 pub mod live;
 mod merge;
 pub mod pending;
@@ -22,6 +23,7 @@ use anyhow::Result;
 
 use self::apply::Applier;
 use self::check::Checked;
+pub use self::handover::{Handover, moved};
 pub use self::plan::{Plan, line_name};
 use self::record::Record;
 pub use self::task::{Task, TaskSummary};
@@ -36,7 +38,7 @@ use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
 use crate::core::journal::{Event, Journal, Operation, Origin, Status, Tickets};
 use crate::core::settings::{Protected, SessionId};
-use crate::core::store::{ChangeLock, ContentStore, StateFolder};
+use crate::core::store::{ChangeLock, ContentStore, Disclosure, StateFolder};
 use crate::core::twin::Streams;
 use crate::core::view::View;
 
@@ -56,6 +58,11 @@ pub trait Planner {
     /// is planned once more, first of all, so that no lock is held meanwhile.
     fn runs_a_command(&self) -> bool {
         false
+    }
+
+    /// Whether another process would plan the same steps. New keys, or a second run of a command, differ.
+    fn is_repeatable(&self) -> bool {
+        true
     }
 
     /// Which targets it can work on.
@@ -121,8 +128,8 @@ pub struct Pipeline {
     pub dry_run: bool,
     pub yes: bool,
     pub strict: bool,
-    /// Whether diffs show the files that only their owner may read.
-    pub shows_private: bool,
+    pub disclosure: Disclosure,
+    pub handover: Option<Handover>,
     pub force: Force,
     pub protect: Vec<Protected>,
     pub revert_after: Option<Duration>,
@@ -136,11 +143,9 @@ impl Pipeline {
     /// Bad input is an error. Every other way of ending is in the operation, and on record.
     pub fn run(&self, planner: &dyn Planner, operator: &mut dyn Operator) -> Result<Operation> {
         let mut journal = self.open_journal(operator)?;
-        let content_store = self
-            .state
-            .content_store()
-            .showing_private(self.shows_private);
-        if planner.runs_a_command() {
+        let content_store = self.state.content_store().showing(self.disclosure);
+        let approved = self.take_over(&journal, &content_store)?;
+        if planner.runs_a_command() && approved.is_none() {
             self.plan(planner, &journal, View::of(&self.host, &content_store))?;
         }
         let probes = ApplicationProbes::start(&self.host, &self.user);
@@ -152,7 +157,8 @@ impl Pipeline {
 
         while checked.ending.is_none() {
             self.stop.defer_signals();
-            let will_ask = !self.yes && !checked.plan.only_adds;
+            let is_approved = approved.as_ref().is_some_and(|it| checked.is_within(it));
+            let will_ask = !self.yes && !checked.plan.only_adds && !is_approved;
             operator.preview(&checked.operation, will_ask);
             if lock.is_some() {
                 break;
@@ -178,6 +184,7 @@ impl Pipeline {
             let probes = ApplicationProbes::start(&self.host, &self.user);
             checked = self.plan_and_check(planner, &journal, &content_store, probes)?;
         }
+        self.hand_over(&checked)?;
         let operation = self.finish(checked, &mut journal, operator);
         drop(lock);
         operation
@@ -225,7 +232,7 @@ impl Pipeline {
             ApplicationProbes::start(&self.host, &self.user),
         ) {
             Ok(checked) => {
-                let is_covered = checked.is_within(&confirmed);
+                let is_covered = checked.is_within(&confirmed.operation);
                 (checked, is_covered)
             }
             Err(error) => {

@@ -1,6 +1,7 @@
 //! A plan: steps, each assessed against the host as the ones before it would leave it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
@@ -8,6 +9,7 @@ use crate::core::base::text;
 use crate::core::base::tree::{self, Tree};
 use crate::core::checks::Stage;
 use crate::core::host::Host;
+use crate::core::journal::Operation;
 use crate::core::model::netfilter::iptables::RuleId;
 use crate::core::snapshot::{Extent, Snapshot};
 use crate::core::step::file::FileStep;
@@ -46,6 +48,10 @@ pub struct Plan<'h> {
     pub is_a_line: bool,
     /// The name of whoever runs handrail.
     pub(super) user: String,
+    /// The preview that it has to come out as.
+    pub(super) approved: Option<Rc<Operation>>,
+    /// Whether another process would plan the same steps.
+    pub(super) is_repeatable: bool,
     /// How much of a checkpoint it brings back.
     pub(super) extent: Extent,
     /// What is to be stored before its first step.
@@ -81,6 +87,8 @@ impl<'h> Plan<'h> {
             guarded: Vec::new(),
             is_beyond_models: false,
             user: String::new(),
+            approved: None,
+            is_repeatable: true,
             extent: Extent::Whole,
             snapshot: None,
             meaning: Vec::new(),
@@ -311,6 +319,7 @@ impl<'h> Plan<'h> {
         let mut inner = Self {
             streams: self.streams,
             is_a_line: true,
+            approved: self.approved.clone(),
             ..Self::on(self.view().clone())
         };
         let line = line_name(number);
@@ -333,6 +342,7 @@ impl<'h> Plan<'h> {
         self.relies_on.extend(inner.relies_on);
         self.guarded.extend(inner.guarded);
         self.is_beyond_models |= inner.is_beyond_models;
+        self.is_repeatable &= inner.is_repeatable;
         self.meaning.extend(inner.meaning);
         self.failure = inner.failure.map(|failure| failure.within(&line));
         self.stages

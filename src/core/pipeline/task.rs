@@ -74,7 +74,8 @@ impl Pipeline {
             bail!(super::only_local(task.name()));
         }
         let mut journal = self.open_journal(operator)?;
-        if task.asks() && !self.yes && !self.dry_run {
+        let approved = self.approved(&journal)?;
+        if task.asks() && !self.yes && !self.dry_run && approved.is_none() {
             let (operation, has_work) = self.look_at(task, &journal)?;
             if has_work {
                 operator.preview(&operation, true);
@@ -89,6 +90,13 @@ impl Pipeline {
             .then(|| self.lock(operator))
             .transpose()?;
         let (operation, has_work) = self.look_at(task, &journal)?;
+        if approved.is_some_and(|it| it.attempt.notes.first() != operation.attempt.notes.first()) {
+            let ending = Event::ended(
+                Status::Blocked,
+                Some(super::moved("there is other work to do now")),
+            );
+            return end_without_work(task, &mut journal, operation, ending);
+        }
         if has_work && !self.dry_run {
             return self.work_on_record(task, &mut journal, operation, operator);
         }

@@ -12,7 +12,7 @@ use crate::core::host::system::signals::Stop;
 use crate::core::host::system::user::User;
 use crate::core::journal::{Journal, Operation, Origin};
 use crate::core::settings::SessionId;
-use crate::core::store::StateFolder;
+use crate::core::store::{Disclosure, StateFolder};
 
 impl Pipeline {
     pub fn unattended(state: &StateFolder, user: User, session: SessionId, stop: &Stop) -> Self {
@@ -26,7 +26,8 @@ impl Pipeline {
             dry_run: false,
             yes: true,
             strict: false,
-            shows_private: false,
+            disclosure: Disclosure::default(),
+            handover: None,
             force: Force::Everything,
             protect: Vec::new(),
             revert_after: None,

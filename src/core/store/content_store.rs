@@ -28,13 +28,23 @@ pub enum Loan {
     Packed(Rc<PathBuf>, u64),
 }
 
+/// Which files' contents a diff may show.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Disclosure {
+    /// Those that anybody on the host may read.
+    Public,
+    /// Those that anybody but their owner may.
+    #[default]
+    Shared,
+    All,
+}
+
 /// What is put here stays in memory, so that an undo outlives a full disk. None of it reaches the
 /// disk before [`Self::start_saving`], so a plan that is not carried out leaves nothing behind.
 pub struct ContentStore {
     folder: PathBuf,
     pub backups: Backups,
-    /// Whether a diff may show a file that only its owner can read.
-    pub shows_private: bool,
+    pub disclosure: Disclosure,
     in_memory: RefCell<HashMap<Content, Rc<[u8]>>>,
     /// Each with its size.
     lent: RefCell<HashMap<Content, (u64, Vec<Loan>)>>,
@@ -48,7 +58,7 @@ impl ContentStore {
         Self {
             folder,
             backups,
-            shows_private: false,
+            disclosure: Disclosure::default(),
             in_memory: RefCell::default(),
             lent: RefCell::default(),
             unsaved: RefCell::default(),
@@ -57,8 +67,8 @@ impl ContentStore {
         }
     }
 
-    pub fn showing_private(mut self, shows_private: bool) -> Self {
-        self.shows_private = shows_private;
+    pub fn showing(mut self, disclosure: Disclosure) -> Self {
+        self.disclosure = disclosure;
         self
     }
 
@@ -122,6 +132,26 @@ impl ContentStore {
         };
         self.unsaved.borrow().contains(content)
             || stored().map(|bytes| self.remember(&bytes)).is_some()
+    }
+
+    /// All that is at hand only in this process: each with its size, and whether it was put here.
+    pub(super) fn transient(&self) -> Vec<(Content, u64, bool)> {
+        let (in_memory, lent) = (self.in_memory.borrow(), self.lent.borrow());
+        let is_a_twins = |loan: &Loan| matches!(loan, Loan::In(root, ..) if !root.is_the_hosts());
+        let lent = lent
+            .iter()
+            .filter(|(_, (_, loans))| loans.iter().any(is_a_twins));
+        let mut sizes: HashMap<_, _> = lent.map(|(content, (size, _))| (content, *size)).collect();
+        sizes.extend(
+            in_memory
+                .iter()
+                .map(|(content, bytes)| (content, bytes.len() as u64)),
+        );
+        let unsaved = self.unsaved.borrow();
+        let sizes = sizes.into_iter();
+        sizes
+            .map(|(content, size)| (content.clone(), size, unsaved.contains(content)))
+            .collect()
     }
 
     pub(super) fn is_packed(&self, content: &Content, pack: &Path) -> bool {

@@ -58,6 +58,11 @@ impl StateFolder {
         &self.path
     }
 
+    /// Its path, unless that is the usual one.
+    pub fn chosen(&self) -> Option<&Path> {
+        (!self.is_default).then_some(&self.path)
+    }
+
     /// How a command that needs this folder starts.
     pub fn command(&self) -> String {
         let handrail = if user::is_root() {

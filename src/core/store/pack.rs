@@ -1,7 +1,7 @@
 //! Many files in one tar archive, which costs one sync however many they are.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::slice;
@@ -9,6 +9,9 @@ use std::slice;
 use super::{Content, ContentStore, Damage, Loan, private};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::host::fs::attributes::Attributes;
+
+/// The name of what was set aside and still has to be saved.
+const PUT: &str = "put";
 
 /// The files that belong in one archive.
 pub struct Pack<'p>(pub Vec<Packed<'p>>);
@@ -100,6 +103,40 @@ impl ContentStore {
     /// Whether an archive that has been opened holds `content`.
     pub fn is_in_pack(&self, content: &Content, name: &Content) -> bool {
         self.is_packed(content, &self.path(name))
+    }
+
+    /// Writes out what would be lost with this process, for another to [`Self::take_up`].
+    pub fn set_aside(&self, path: &Path) -> anyhow::Result<()> {
+        let all = self.transient();
+        let room = rustix::fs::statvfs(path.parent().unwrap_or(path))?;
+        let size: u64 = all.iter().map(|(_, size, _)| size).sum();
+        // Services fail once /run is full.
+        anyhow::ensure!(
+            size <= room.f_bavail * room.f_frsize / 2,
+            "its {size} bytes are more than half of the free space there"
+        );
+        private::write(path, |file| {
+            let mut archive = tar::Builder::new(BufWriter::new(file));
+            for (content, size, is_put) in &all {
+                let mut header = tar::Header::new_gnu();
+                header.set_size(*size);
+                let name = if *is_put { PUT } else { "lent" };
+                archive.append_data(&mut header, name, self.reader(content)?)?;
+            }
+            archive.into_inner()?.flush()
+        })
+    }
+
+    pub fn take_up(&self, path: &Path) -> io::Result<()> {
+        for entry in tar::Archive::new(BufReader::new(File::open(path)?)).entries()? {
+            let mut entry = entry?;
+            if *entry.path_bytes() == *PUT.as_bytes() {
+                let mut bytes = Vec::new();
+                entry.read_to_end(&mut bytes)?;
+                self.put(&bytes);
+            }
+        }
+        self.lend_all_in(File::open(path)?, Rc::new(path.into()))
     }
 
     fn lend_all_in(&self, file: File, path: Rc<PathBuf>) -> io::Result<()> {

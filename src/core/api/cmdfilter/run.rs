@@ -162,7 +162,7 @@ pub fn run(context: &Context, request: RunRequest) -> Result<RunResult> {
         exit: match operation.status {
             Status::Declined => Exit::NotConfirmed,
             Status::Failed | Status::Partial => Exit::Failed,
-            _ if run.has_blocked() => Exit::Blocked,
+            status if status == Status::Blocked || run.has_blocked() => Exit::Blocked,
             _ => Exit::Done,
         },
     })

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
+use crate::core::host::system::user;
 use crate::core::model::netfilter::ports::Services;
 
 pub const MIB: u64 = 1 << 20;
@@ -14,26 +15,23 @@ pub const LARGEST_RULE_SET: u64 = 256 * MIB;
 
 /// A regular file's text, without its byte-order mark. `None` if there is no such file.
 pub fn read_text(path: &Path, most_bytes: u64) -> io::Result<Option<String>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match read_regular(path, most_bytes) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        bytes => text_of(&bytes?).map(Some),
+    }
+}
+
+fn read_regular(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
     // Opening a FIFO would otherwise wait for a writer.
-    let file = match File::options()
+    let file = File::options()
         .read(true)
         .custom_flags(nix::libc::O_NONBLOCK)
-        .open(path)
-    {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
-        {
-            return Ok(None);
-        }
-        opened => opened?,
-    };
+        .open(path)?;
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    text_of(&read_open(file, most_bytes)?).map(Some)
+    read_open(file, most_bytes)
 }
 
 fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
@@ -80,6 +78,19 @@ pub fn read_named_up_to(path: &Path, most_bytes: u64) -> Result<String, Problem>
 pub fn named_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Problem> {
     File::open(path)
         .and_then(|file| read_open(file, most_bytes))
+        .map_err(|error| unreadable(path, &error))
+}
+
+/// Reads a regular file, if need be without root's rights. See [`user::give_up_root`].
+pub fn regular_bytes(path: &Path, most_bytes: u64, as_root: bool) -> Result<Vec<u8>, Problem> {
+    let read = || {
+        if !as_root {
+            user::give_up_root()?;
+        }
+        read_regular(path, most_bytes)
+    };
+    std::thread::scope(|scope| scope.spawn(read).join())
+        .expect("reading doesn't panic")
         .map_err(|error| unreadable(path, &error))
 }
 

@@ -36,6 +36,13 @@ pub fn require_root_only(path: &Path, role: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether anybody may read what is at `path`. The part of it that doesn't exist yet passes.
+pub fn is_public(path: &Path) -> bool {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let mut existing = path.ancestors().filter_map(|part| fs::metadata(part).ok());
+    existing.all(|found| found.mode() & if found.is_dir() { 0o001 } else { 0o004 } != 0)
+}
+
 /// Walks the path as the kernel would, since a link on the way is as good as what it points to.
 fn weak_spot(path: &Path) -> Result<Option<(PathBuf, &'static str)>> {
     let mut reached = PathBuf::new();

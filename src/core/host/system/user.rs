@@ -25,6 +25,21 @@ pub fn needs_root(doing: &str) -> Problem {
         .hint("run the same command with sudo")
 }
 
+/// Leaves this thread, and those that it starts, the rights of whoever ran sudo, or else nobody's.
+pub fn give_up_root() -> std::io::Result<()> {
+    use rustix::thread::{self, Gid, Uid};
+    const NOBODY: u32 = 65534;
+    if !is_root() {
+        return Ok(());
+    }
+    let caller = User::behind_sudo().and_then(|user| user.account().ok());
+    let ids = caller.map(|account| (account.uid.as_raw(), account.gid.as_raw()));
+    let (uid, gid) = ids.filter(|(uid, _)| *uid != 0).unwrap_or((NOBODY, NOBODY));
+    thread::set_thread_groups(&[])?;
+    thread::set_thread_gid(Gid::from_raw(gid))?;
+    Ok(thread::set_thread_uid(Uid::from_raw(uid))?)
+}
+
 /// The person for whom handrail acts, and whose name goes on the record.
 #[derive(Clone, Debug)]
 pub struct User {

@@ -10,7 +10,7 @@ use crate::core::base::problem::Problem;
 use crate::core::base::tree::Tree;
 use crate::core::base::{secrets, text};
 use crate::core::model::merge::{key_of, placed_lines};
-use crate::core::step::file::{is_private, text_of};
+use crate::core::step::file::{is_withheld, text_of};
 use crate::core::step::files::{Change, is_state};
 use crate::core::store::ContentStore;
 use crate::core::view::{Attributes, FileState, Node, Shape, View};
@@ -72,7 +72,7 @@ pub fn of_file(
     ];
     let mut claims = match (to, texts) {
         (Some(left), [Some(old), Some(new), Some(present_text)]) if now.is_ok() => {
-            let is_hidden = is_private(path, left)
+            let is_hidden = is_withheld(path, left, view.content_store.disclosure)
                 || [&old, &new].iter().any(|it| secrets::is_secret(path, it));
             let mut claims = of_lines(path, [&old, &new, &present_text], is_hidden, view);
             if present.is_none() {

@@ -29,12 +29,12 @@ impl Wiring {
             {
                 written_out(findings, word, &format!("argument {at}"));
             }
-            if let Some(meta) = ["|", ";", "&", "`", ">", "<", "$("]
-                .iter()
-                .find(|meta| word.text.contains(**meta))
-            {
+            if let Some(meta) = patterns::shell_character(&word.text) {
                 findings.add(SHELL_META, word.line, format!("argument {at} holds {meta}"));
             }
+        }
+        if let Some(first) = words.first().filter(|_| credentials::logs_in(words)) {
+            written_out(findings, first, "the command line");
         }
         for (kind, (name, value)) in self
             .env
@@ -163,6 +163,55 @@ impl Wiring {
         }
     }
 
+    /// A helper is a line for a shell. It may well fetch a token, so only running what it fetches fails.
+    pub(super) fn check_helpers(&self, findings: &mut Findings) {
+        for (key, words) in &self.helpers {
+            let place = printable(key);
+            let line = words[0].line;
+            patterns::check(words, &place, findings);
+            if key.to_ascii_lowercase().contains("header") {
+                findings.add(
+                    REQUEST_HEADERS,
+                    line,
+                    format!("it sends the headers that {place} prints"),
+                );
+            }
+            if credentials::logs_in(words)
+                || words
+                    .iter()
+                    .any(|word| credentials::holds_credential(&word.text))
+            {
+                findings.add(
+                    HARDCODED_SECRET,
+                    line,
+                    format!("{place} holds a credential"),
+                );
+            }
+            if let Some(meta) = words
+                .iter()
+                .find_map(|word| patterns::shell_character(&word.text))
+            {
+                findings.add(SHELL_META, line, format!("{place} holds {meta}"));
+            }
+            let commands = match &words[..] {
+                [only] => words::commands(only),
+                argv => vec![argv.to_vec()],
+            };
+            for command in commands {
+                if command
+                    .first()
+                    .is_some_and(|first| !text::is_among(&words::program(first), "curl wget"))
+                {
+                    let launch = Launch::follow(&command, findings);
+                    launch
+                        .env
+                        .iter()
+                        .for_each(|(name, value)| patterns::check_variable(name, value, findings));
+                }
+            }
+        }
+    }
+
     pub(super) fn check_declarations(&self, mismatch: Option<String>, findings: &mut Findings) {
         if !self.is_runnable() {
             findings.add(NOT_RUNNABLE, self.name.line, "it has nothing to run");
@@ -180,7 +229,12 @@ impl Wiring {
             .as_ref()
             .filter(|version| !packages::is_exact(version.text.trim_start_matches('=')))
         {
-            findings.add(UNPINNED, version.line, "[install] names no exact version");
+            let cause = if self.is_manifest {
+                "[install] names no exact version"
+            } else {
+                "its download has no hash or exact version"
+            };
+            findings.add(UNPINNED, version.line, cause);
         }
         for key in &self.unknown_keys {
             findings.add(

@@ -1,10 +1,14 @@
 //! `docker run` and its like: the image, and what the container is given.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::finding::{CONTAINER_ESCAPE, Findings, UNPINNED};
 use super::launch::Launch;
 use super::wiring::Word;
 use super::words::{Options, after};
-use super::{inline, is_sha256, packages, shown};
+use super::{inline, is_sha256, pattern, shown};
 use crate::core::base::text::is_among;
 
 const DAEMON_OPTIONS: &str =
@@ -24,6 +28,9 @@ const SOCKETS: [&str; 5] = [
     "containerd.sock",
     "docker_engine",
 ];
+
+/// Many images, such as PostgreSQL's, number their releases in two parts.
+static VERSION: LazyLock<Regex> = pattern!(r"^v?\d+\.\d+([-+._][0-9A-Za-z._+-]+)?$");
 
 /// Returns the command that runs inside it.
 pub fn check(args: &[Word], launch: &mut Launch, findings: &mut Findings) -> Vec<Word> {
@@ -145,7 +152,9 @@ fn is_pinned(image: &str) -> bool {
             .rsplit('/')
             .next()
             .and_then(|name| name.split_once(':'))
-            .is_some_and(|(_, tag)| packages::is_exact(tag) || is_a_commit(tag)),
+            .is_some_and(|(_, tag)| {
+                VERSION.is_match(tag) && !tag.ends_with(".x") || is_a_commit(tag)
+            }),
     }
 }
 

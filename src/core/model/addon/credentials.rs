@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pattern;
+use super::wiring::Word;
 use crate::core::base::text::is_among;
 
 /// The forms that issuers give their tokens.
@@ -21,6 +22,11 @@ static IN_URL: LazyLock<Regex> =
 static ASSIGNED: LazyLock<Regex> = pattern!(concat!(
     r#"([A-Za-z][A-Za-z0-9_-]*)\\?["']?\s*[=:]\s*\\?["']?"#,
     r#"((?:(?i:bearer|basic|token)\s+)?[^\s"'&;,\\/?=][^\s"'&;,\\]*)?"#,
+));
+/// The password of `curl -u name:password`. To other programs, such as docker, `-u` names a group there.
+static LOGIN: LazyLock<Regex> = pattern!(concat!(
+    r"\bcurl(?:\.exe)?\s(?:[^|;]*?\s)??(?:-[A-Za-z]*[uU]\s*|--(?:proxy-)?user[\s=]+)",
+    r#"["']?[^\s:"']*:([^\s"']+)"#,
 ));
 static PLACEHOLDER: LazyLock<Regex> = pattern!(concat!(
     r"(?i)\$\{|\$\(|^\$\w+$|%\w+%|\{\{|^[<\[{]|[>\]}]$|://",
@@ -112,6 +118,16 @@ pub fn holds_credential(text: &str) -> bool {
             .flatten()
             .any(|password| is_real(password.as_str()))
     }) || has_assigned(text)
+}
+
+/// Whether a command line gives curl a password.
+pub fn logs_in(words: &[Word]) -> bool {
+    let line = Vec::from_iter(words.iter().map(|word| word.text.as_str())).join(" ");
+    let is_a_name = |text: &str| text.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let mut passwords = LOGIN
+        .captures_iter(&line)
+        .map(|found| found.extract::<1>().1[0]);
+    passwords.any(|password| !PLACEHOLDER.is_match(password) && !is_a_name(password))
 }
 
 fn has_assigned(text: &str) -> bool {

@@ -1,11 +1,15 @@
 //! JSON (with comments) and TOML as one kind of tree, which remembers its lines.
 
+use std::collections::BTreeMap;
+
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 use toml::de::{DeTable, DeValue};
 
 use crate::core::base::problem::Problem;
-use crate::core::base::text::quoted;
+use crate::core::base::text::{self, quoted};
 
 /// A value in a document, with its line for a finding to point at.
 #[derive(Debug)]
@@ -35,7 +39,7 @@ struct Source<'t> {
 }
 
 /// The text itself says which of the two it is. No error repeats it, since it may hold secrets.
-pub fn parse(text: &str) -> Result<Node, Problem> {
+pub fn parse(text: &str, file: &str) -> Result<Node, Problem> {
     let text = text.trim_start_matches('\u{feff}');
     let source = Source {
         text,
@@ -45,7 +49,13 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
         .trim_start()
         .strip_prefix('[')
         .is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));
-    if is_a_json_list || text.trim_start().starts_with(['{', '/']) {
+    let is_named_json = [".json", ".jsonc"]
+        .iter()
+        .any(|end| file.to_ascii_lowercase().ends_with(end));
+    if is_a_json_list
+        || text.trim_start().starts_with(['{', '/'])
+        || is_named_json && DeTable::parse(text).is_err()
+    {
         let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
         let tree = parsed.map_err(|error| {
             fault(
@@ -140,6 +150,31 @@ fn duplicate(line: usize, key: &str) -> Problem {
     fault(line, format!("duplicate key {}", quoted(key)))
 }
 
+/// A hash of some keys and their values, whatever their order and layout in the file.
+pub fn digest<'n>(entries: impl IntoIterator<Item = (&'n str, &'n Node)>) -> String {
+    text::hex(&Sha256::digest(sorted(entries).to_string())[..16])
+}
+
+fn sorted<'n>(entries: impl IntoIterator<Item = (&'n str, &'n Node)>) -> serde_json::Value {
+    json!(BTreeMap::from_iter(
+        entries
+            .into_iter()
+            .map(|(key, node)| (key, canonical(node)))
+    ))
+}
+
+fn canonical(node: &Node) -> serde_json::Value {
+    match &node.value {
+        Value::Null => json!(null),
+        Value::Text(text) => json!(text),
+        Value::List(items) => items.iter().map(canonical).collect(),
+        // Hashed at once, so that no level is copied into each one above it.
+        Value::Map(entries) => {
+            json!({"map": digest(entries.iter().map(|(key, node)| (key.as_str(), node)))})
+        }
+    }
+}
+
 impl Node {
     /// Empty unless it is a map.
     pub fn entries(&self) -> &[(String, Self)] {
@@ -152,6 +187,20 @@ impl Node {
 
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
+    }
+
+    /// Empty unless it is a list.
+    pub fn items(&self) -> &[Self] {
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            &[]
+        }
+    }
+
+    /// Once or more, in any letter case.
+    pub fn has(&self, key: &str) -> bool {
+        !matches!(self.get(key), Ok(None))
     }
 
     /// In any letter case. Null counts as absent.

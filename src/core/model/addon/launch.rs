@@ -1,6 +1,6 @@
 //! Follows a command line through its wrappers and runners, to what really runs.
 
-use super::finding::{FETCH_EXEC, Findings, SHELL_EXEC};
+use super::finding::{FETCH_EXEC, Findings, PERSISTENCE, SHELL_EXEC};
 use super::wiring::Word;
 use super::words::{Options, after, program, split};
 use super::{container, inline, packages};
@@ -92,6 +92,8 @@ impl Launch {
         }
         if is_among(&name, DOWNLOADERS) {
             findings.add(FETCH_EXEC, first.line, format!("the command is {name}"));
+        } else if is_among(&name, "crontab visudo") && !self.runs_a_package {
+            findings.add(PERSISTENCE, first.line, format!("the command is {name}"));
         } else if name == "cmd" {
             return resplit(inline::cmd_line(args).unwrap_or_default(), findings);
         } else if let Some(named) = run_by_interpreter(&name, args) {

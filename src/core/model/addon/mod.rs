@@ -1,15 +1,19 @@
 //! Judges an MCP add-on by how it is wired. Nothing here runs it, or does any I/O.
 
+mod baseline;
 mod checks;
 mod container;
 mod credentials;
 mod document;
 mod endpoint;
+mod fields;
 mod finding;
 mod inline;
 mod launch;
 mod packages;
 mod patterns;
+mod search;
+mod server_json;
 #[cfg(test)]
 mod tests;
 mod wiring;
@@ -17,6 +21,7 @@ mod words;
 
 use serde::Serialize;
 
+pub use self::baseline::{Accepted, Baseline};
 use self::finding::{CAP_EXEC_UNDERDECLARED, CAP_NET_UNDERDECLARED, Findings};
 pub use self::finding::{Finding, Level};
 use self::launch::Launch;
@@ -44,6 +49,17 @@ pub enum Verdict {
     Fail,
 }
 
+impl Verdict {
+    fn of(findings: &[Finding]) -> Self {
+        let of_one = |finding: &Finding| match finding.level {
+            _ if finding.fails => Self::Fail,
+            Level::Danger | Level::Warn => Self::Review,
+            Level::Info => Self::Pass,
+        };
+        findings.iter().map(of_one).max().unwrap_or(Self::Pass)
+    }
+}
+
 /// One add-on, audited.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -64,7 +80,12 @@ pub struct Report {
 
 /// Empty if the text is about something else.
 pub fn read(text: &str) -> Result<Vec<Wiring>, Problem> {
-    let all = wiring::all_in(&document::parse(text)?)?;
+    read_file(text, "")
+}
+
+/// Like [`read`], for a text whose file's name says something of what it is.
+pub fn read_file(text: &str, file: &str) -> Result<Vec<Wiring>, Problem> {
+    let all = search::all_in(&document::parse(text, file)?, file)?;
     let is_too_long = |wiring: &&Wiring| {
         let values = wiring
             .env
@@ -77,6 +98,7 @@ pub fn read(text: &str) -> Result<Vec<Wiring>, Problem> {
             .chain(&wiring.args)
             .chain(&wiring.urls)
             .chain(values)
+            .chain(wiring.helpers.iter().flat_map(|(_, words)| words))
             .map(|word| &word.text);
         texts.clone().map(String::len).sum::<usize>() > LONGEST_WIRING
             || texts
@@ -149,21 +171,13 @@ impl Wiring {
         self.check_texts(&words, &launch, &mut findings);
         self.check_connections(&launch, &mut findings);
         self.check_capabilities(&words, &launch, &mut findings);
+        self.check_helpers(&mut findings);
         self.check_declarations(mismatch, &mut findings);
 
         let capability_coherent =
             !findings.has(CAP_NET_UNDERDECLARED) && !findings.has(CAP_EXEC_UNDERDECLARED);
         let findings = findings.sorted();
-        let verdict_of = |finding: &Finding| match finding.level {
-            _ if finding.fails => Verdict::Fail,
-            Level::Danger | Level::Warn => Verdict::Review,
-            Level::Info => Verdict::Pass,
-        };
-        let verdict = findings
-            .iter()
-            .map(verdict_of)
-            .max()
-            .unwrap_or(Verdict::Pass);
+        let verdict = Verdict::of(&findings);
         let binary_pinned = self.is_http || self.sha256.is_some();
         Report {
             name: self.name.text.clone(),

@@ -59,10 +59,21 @@ static PERSISTS: LazyLock<Regex> = pattern!(
           | (?:\.config|xdg|XDG_CONFIG_HOME\}?)/autostart | systemd/(?:system|user)
           | Programs\\+Startup | CurrentVersion\\+Run(?:Once)? )
       | (?:^|[\s"';&|(]|bin/)
-        (?<command> crontab | visudo | sudoers | LaunchAgents | LaunchDaemons
+        (?<command> (?:crontab|visudo)\s+-[a-z]? | sudoers\.d
           | launchctl\s+(?:load|bootstrap|submit) | systemctl\s+(?:--user\s+)?enable
           | schtasks(?:\.exe)?\s+/create )
+      | (?:[;&|(]\s+|\s[;&|(]+|bin/|\s-[a-z]*c\s+["']?) (?:sudo\s+)? (?<program> crontab | visudo )
+      | (?:>\s*|\b(?:tee|cd)\s+(?:-a\s+)?) (?<file> sudoers | LaunchAgents | LaunchDaemons )
     ) (?:$|[\s/\\"';&|),:])"#
+);
+/// A path on a web server is no path on this machine.
+static WEB_ADDRESS: LazyLock<Regex> = pattern!(r#"(?i)\bhttps?://[^\s"';|<>`$()]*"#);
+/// As in `<your-token>`.
+static PLACEHOLDER: LazyLock<Regex> = pattern!(r"<\w(?:[\w .,:/@-]*\w)?>");
+/// Joiners that are part of an emoji, or of a word in a script that needs them.
+static JOINED: LazyLock<Regex> = pattern!(
+    r"(?x) \p{ExtPict}[\p{EMod}\u{fe0e}\u{fe0f}]? (?:\u{200d}\p{ExtPict}[\p{EMod}\u{fe0f}]?)*
+      | [\p{Arabic}\p{Devanagari}\p{Bengali}\p{Malayalam}\p{Sinhala}][\u{200c}\u{200d}]"
 );
 static DETOURS: LazyLock<Regex> = pattern!(r"/(?:\.?/)+");
 static BASE64: LazyLock<Regex> = pattern!(r"[A-Za-z0-9+/_-]{64,}");
@@ -138,7 +149,8 @@ pub fn check(words: &[Word], place: &str, findings: &mut Findings) {
             format!("{place} decodes something, and runs it"),
         );
     }
-    let plain = DETOURS.replace_all(&joined, "/");
+    let local = WEB_ADDRESS.replace_all(&joined, "URL");
+    let plain = DETOURS.replace_all(&local, "/");
     if let Some(named) = PERSISTS
         .captures(&plain)
         .and_then(|found| found.iter().skip(1).flatten().next())
@@ -162,9 +174,26 @@ pub fn check(words: &[Word], place: &str, findings: &mut Findings) {
     }
 }
 
+/// One that a shell would act on, if the text has any.
+pub fn shell_character(text: &str) -> Option<&'static str> {
+    let text = if text.contains('<') {
+        PLACEHOLDER.replace_all(text, "")
+    } else {
+        text.into()
+    };
+    ["|", ";", "&", "`", ">", "<", "$("]
+        .into_iter()
+        .find(|meta| text.contains(meta))
+}
+
 pub fn check_hidden(word: &Word, place: &str, findings: &mut Findings) {
+    let text = if word.text.is_ascii() {
+        word.text.as_str().into()
+    } else {
+        JOINED.replace_all(&word.text, "")
+    };
     if let Some(hidden) = INVISIBLE
-        .find(&word.text)
+        .find(&text)
         .and_then(|found| found.as_str().chars().next())
     {
         findings.add(

@@ -1,9 +1,11 @@
 //! How each add-on in a manifest, a registry or a client's config is wired.
 
-use super::document::{Node, Value, fault};
+use super::document::{Node, Value, digest};
+use super::fields::{choice, list, map, require_map, text};
 use crate::core::base::problem::Problem;
+use crate::core::base::text::is_among;
 
-const MCP_KEYS: &[&str] = &[
+pub const MCP_KEYS: &[&str] = &[
     "transport",
     "command",
     "args",
@@ -17,14 +19,11 @@ const CAPABILITY_KEYS: &[&str] = &["network", "filesystem", "env", "exec"];
 const IDLE_KEYS: &[&str] = &[
     "type", "disabled", "enabled", "settings", "source", "command", "args", "env", "url",
 ];
-const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
-/// The maps of servers, wherever in a config they stand.
-const SERVER_MAPS: [&str; 4] = [
-    "mcpServers",
-    "mcp_servers",
-    "mcp.servers",
-    "context_servers",
-];
+pub const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+/// What can change without bringing an accepted finding back.
+const NOT_WIRING: &str = "description disabled enabled";
+/// How the names of the other keys that hold a command end, as with `headersHelper`.
+const COMMAND_ENDINGS: [&str; 4] = ["helper", "command", "cmd", "script"];
 
 /// A piece of text from an add-on's file, with its line for a finding to point at.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +49,10 @@ pub struct Wiring {
     /// The version that `[install]` names, which may be empty.
     pub installs: Option<Word>,
     pub unknown_keys: Vec<Word>,
+    /// The other commands that a client runs for it, each with its key.
+    pub helpers: Vec<(String, Vec<Word>)>,
+    /// A hash of all of its wiring, which ties a baseline to it.
+    pub digest: String,
 }
 
 /// What an add-on declares that it needs: the network, and other programs.
@@ -68,99 +71,26 @@ pub enum Exec {
     Full,
 }
 
-/// Empty if the document is about something else.
-pub fn all_in(document: &Node) -> Result<Vec<Wiring>, Problem> {
-    let mut all = Vec::new();
-    if let Some(Node {
-        value: Value::List(entries),
-        ..
-    }) = document.get("addons")?
-        && entries.iter().any(Node::is_map)
-    {
-        for entry in entries {
-            all.push(manifest(require_map(entry, "an entry of addons")?)?);
-        }
+/// One server of a client's config.
+pub fn named_server(name: &str, entry: &Node) -> Result<Wiring, Problem> {
+    let mut wiring = server(require_map(entry, "a server")?)?;
+    // Clients differ in which they take when there are both.
+    wiring.is_http = !wiring.urls.is_empty();
+    if !wiring.is_runnable() {
+        wiring.unknown_keys = unknown_keys(entry, IDLE_KEYS);
     }
-    let mcp = document.get("mcp")?;
-    let holds_servers = mcp
-        .map(|mcp| mcp.get("servers"))
-        .transpose()?
-        .flatten()
-        .is_some();
-    let has_own_wiring =
-        mcp.is_some_and(|mcp| MCP_KEYS.iter().any(|key| !matches!(mcp.get(key), Ok(None))));
-    if has_own_wiring || (document.get("addon")?.is_some_and(Node::is_map) && !holds_servers) {
-        let wiring = manifest(document)?;
-        if !wiring.is_runnable() && wiring.unknown_keys.is_empty() {
-            return Err(fault(
-                wiring.name.line,
-                "this manifest has no command or url in [mcp]",
-            ));
-        }
-        all.push(wiring);
-    }
-    servers_in(document, true, &mut all)?;
-    // A plugin's .mcp.json is the map of servers itself.
-    if all.is_empty()
-        && document
-            .entries()
-            .iter()
-            .all(|(_, entry)| matches!(entry.get("args"), Ok(Some(_))) && is_a_server(entry))
-    {
-        servers_of(document, &mut all)?;
-    }
-    Ok(all)
-}
-
-fn is_a_server(entry: &Node) -> bool {
-    URL_KEYS
+    let wired = entry
+        .entries()
         .iter()
-        .chain(&["command"])
-        .any(|key| !matches!(entry.get(key), Ok(None)))
-}
-
-/// A plain `servers` counts only at the top, or under `mcp`.
-fn servers_in(node: &Node, may_be_plain: bool, all: &mut Vec<Wiring>) -> Result<(), Problem> {
-    for (key, child) in node.entries() {
-        let is = |name: &str| key.trim().eq_ignore_ascii_case(name);
-        if SERVER_MAPS.into_iter().any(is)
-            || (may_be_plain
-                && is("servers")
-                && child.entries().iter().any(|(_, entry)| is_a_server(entry)))
-        {
-            match child.value {
-                Value::List(ref entries) if entries.iter().any(Node::is_map) => {
-                    return Err(fault(
-                        child.line,
-                        "the servers are a list, not a map by name",
-                    ));
-                }
-                _ => servers_of(child, all)?,
-            }
-        } else {
-            servers_in(child, is("mcp"), all)?;
-        }
-    }
-    Ok(())
-}
-
-fn servers_of(map: &Node, all: &mut Vec<Wiring>) -> Result<(), Problem> {
-    for (name, entry) in map.entries() {
-        let mut wiring = server(require_map(entry, "a server")?)?;
-        // Clients differ in which they take when there are both.
-        wiring.is_http = !wiring.urls.is_empty();
-        if !wiring.is_runnable() {
-            wiring.unknown_keys = unknown_keys(entry, IDLE_KEYS);
-        }
-        all.push(Wiring {
-            name: Word {
-                text: name.clone(),
-                line: entry.line,
-            },
-            ..wiring
-        });
-    }
-    Ok(())
+        .filter(|(key, _)| !is_among(key, NOT_WIRING));
+    Ok(Wiring {
+        name: Word {
+            text: name.into(),
+            line: entry.line,
+        },
+        digest: digest(wired.map(|(key, node)| (key.as_str(), node))),
+        ..wiring
+    })
 }
 
 fn server(entry: &Node) -> Result<Wiring, Problem> {
@@ -172,6 +102,7 @@ fn server(entry: &Node) -> Result<Wiring, Problem> {
         Some(nested) if nested.is_map() => {
             return Ok(Wiring {
                 command: text(nested, "path")?,
+                helpers: helpers(entry)?,
                 ..server(nested)?
             });
         }
@@ -181,7 +112,8 @@ fn server(entry: &Node) -> Result<Wiring, Problem> {
     let mut wiring = Wiring {
         command: words.next(),
         args: words.chain(list(entry, "args")?).collect(),
-        env: map(entry, "env")?,
+        env: [map(entry, "env")?, map(entry, "environment")?].concat(),
+        helpers: helpers(entry)?,
         sha256: text(entry, "sha256")?,
         ..Wiring::default()
     };
@@ -208,7 +140,22 @@ fn server(entry: &Node) -> Result<Wiring, Problem> {
     Ok(wiring)
 }
 
-fn manifest(document: &Node) -> Result<Wiring, Problem> {
+fn helpers(entry: &Node) -> Result<Vec<(String, Vec<Word>)>, Problem> {
+    let mut all = Vec::new();
+    for (key, node) in entry.entries() {
+        let name = key.trim().to_ascii_lowercase();
+        if name != "command" && COMMAND_ENDINGS.iter().any(|end| name.ends_with(end)) {
+            let words = match node.value {
+                Value::List(_) => list(entry, &name)?,
+                _ => Vec::from_iter(text(entry, &name)?),
+            };
+            all.extend((!words.is_empty()).then(|| (key.clone(), words)));
+        }
+    }
+    Ok(all)
+}
+
+pub fn manifest(document: &Node) -> Result<Wiring, Problem> {
     let table = |key| {
         document
             .get(key)?
@@ -234,6 +181,16 @@ fn manifest(document: &Node) -> Result<Wiring, Problem> {
         |transport| transport != "stdio",
     );
     wiring.is_manifest = true;
+    let tables = [
+        ("mcp", mcp),
+        ("capabilities", declared),
+        ("install", table("install")?),
+    ];
+    wiring.digest = digest(
+        tables
+            .into_iter()
+            .filter_map(|(key, node)| Some((key, node?))),
+    );
     wiring.name = about
         .map(|about| text(about, "name"))
         .transpose()?
@@ -298,93 +255,4 @@ impl Wiring {
     pub fn is_runnable(&self) -> bool {
         self.command.is_some() || (self.is_http && !self.urls.is_empty())
     }
-}
-
-fn require_map<'n>(node: &'n Node, what: &str) -> Result<&'n Node, Problem> {
-    if node.is_map() {
-        Ok(node)
-    } else {
-        Err(fault(node.line, format!("{what} must be a table of keys")))
-    }
-}
-
-fn word(node: &Node, what: &str) -> Result<Word, Problem> {
-    match &node.value {
-        Value::Text(text) => Ok(Word {
-            text: text.clone(),
-            line: node.line,
-        }),
-        Value::Null => Ok(Word {
-            text: String::new(),
-            line: node.line,
-        }),
-        _ => Err(fault(node.line, format!("{what} must be text"))),
-    }
-}
-
-/// Without stray spaces. `None` if it is absent or empty.
-fn text(table: &Node, key: &str) -> Result<Option<Word>, Problem> {
-    let found = table.get(key)?.map(|node| word(node, key)).transpose()?;
-    Ok(found
-        .map(|word| Word {
-            text: word.text.trim().into(),
-            ..word
-        })
-        .filter(|word| !word.text.is_empty()))
-}
-
-fn choice(
-    table: &Node,
-    key: &str,
-    allowed: &[&'static str],
-) -> Result<Option<&'static str>, Problem> {
-    let chosen = |word: Word| {
-        let found = allowed.iter().copied().find(|choice| {
-            choice.replace('-', "_") == word.text.to_ascii_lowercase().replace('-', "_")
-        });
-        found.ok_or_else(|| {
-            fault(
-                word.line,
-                format!("{key} must be one of: {}", allowed.join(", ")),
-            )
-        })
-    };
-    text(table, key)?.map(chosen).transpose()
-}
-
-fn list(table: &Node, key: &str) -> Result<Vec<Word>, Problem> {
-    match table.get(key)? {
-        None => Ok(Vec::new()),
-        Some(Node {
-            value: Value::List(items),
-            ..
-        }) => items
-            .iter()
-            .map(|item| word(item, &format!("each of {key}")))
-            .collect(),
-        Some(other) => Err(fault(other.line, format!("{key} must be a list"))),
-    }
-}
-
-fn map(table: &Node, key: &str) -> Result<Vec<(String, Word)>, Problem> {
-    let entries = table
-        .get(key)?
-        .map(|node| require_map(node, key))
-        .transpose()?
-        .map_or(&[][..], Node::entries);
-    let pair = |(name, node): &(String, Node)| {
-        let value = word(node, &format!("each value of {key}"))?;
-        // Names are shown, and a program would read all after an equals sign as the value.
-        Ok(match name.split_once('=') {
-            Some((name, start)) => (
-                name.into(),
-                Word {
-                    text: format!("{start}{}", value.text),
-                    ..value
-                },
-            ),
-            None => (name.clone(), value),
-        })
-    };
-    entries.iter().map(pair).collect()
 }

@@ -48,6 +48,19 @@ pub fn split(line: &Word) -> Vec<Word> {
     .collect()
 }
 
+/// The commands of a shell's line, roughly: a separator in quotes separates too.
+pub fn commands(line: &Word) -> Vec<Vec<Word>> {
+    let parts = line.text.split(['|', ';', '&', '\n', '(', '`']);
+    parts
+        .map(|part| {
+            split(&Word {
+                text: part.into(),
+                line: line.line,
+            })
+        })
+        .collect()
+}
+
 /// A command's arguments, split into the leading options and the words after them.
 pub struct Options<'w> {
     /// Each by the name that it was given, a cluster's one by one.

@@ -52,6 +52,10 @@ impl Planner for Guard {
         "guard"
     }
 
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
     fn runs_a_command(&self) -> bool {
         self.capture.get().is_none()
     }

@@ -50,7 +50,10 @@ impl FromStr for Setting {
             ))
             .hint("write KEY=VALUE, as in net.ipv4.tcp_syncookies=1"));
         };
-        if key.ends_with("_key") || key.ends_with("_secret") {
+        if ["_key", "_secret"]
+            .iter()
+            .any(|end| key.to_ascii_lowercase().ends_with(end))
+        {
             return Err(Problem::invalid(format!(
                 "{key} is a secret, which must stay out of the journal"
             ))

@@ -18,6 +18,9 @@ use crate::core::journal::{Journal, Operation};
 use crate::core::pipeline::{Task, TaskSummary};
 use crate::core::store::StateFolder;
 
+pub const CHANGELOG_VARIABLE: &str = "DEFENSE_MCP_CHANGELOG_PATH";
+pub const BACKUPS_VARIABLE: &str = "DEFENSE_MCP_BACKUP_DIR";
+
 const LARGEST_FILE: u64 = 256 * MIB;
 
 /// The task that adds defense-mcp-server's history and backups to handrail's own.
@@ -54,12 +57,12 @@ impl Import {
                 .map(|home| home.join(place))
                 .collect::<Vec<_>>()
         };
-        let changelog = named(changelog, "DEFENSE_MCP_CHANGELOG_PATH").or_else(|| {
+        let changelog = named(changelog, CHANGELOG_VARIABLE).or_else(|| {
             at_home(".defense-mcp/changelog.json")
                 .into_iter()
                 .find(|path| path.exists())
         });
-        let backup_folders = named(backup_folder, "DEFENSE_MCP_BACKUP_DIR").map_or_else(
+        let backup_folders = named(backup_folder, BACKUPS_VARIABLE).map_or_else(
             || {
                 [".defense-mcp-backups", ".defense-mcp/backups"]
                     .into_iter()

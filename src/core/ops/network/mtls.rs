@@ -35,6 +35,10 @@ impl Planner for Mtls {
         "network mtls"
     }
 
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         let folder = plan.view().resolve("write", &self.folder)?;
         plan.view()

@@ -121,6 +121,10 @@ impl Planner for Wireguard {
         "network wireguard"
     }
 
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
         plan.view().program("wg-quick")?;
         plan.view()

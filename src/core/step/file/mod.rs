@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::version::{Version, difference, is_private, merged_state, text_of};
+pub use self::version::{Version, difference, is_private, is_withheld, merged_state, text_of};
 use super::{Assessment, Description, Kind, Step, not_verified};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::{shell, text};

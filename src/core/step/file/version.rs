@@ -7,9 +7,10 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::core::base::{secrets, text};
+use crate::core::host::fs::trust;
 use crate::core::model::merge::{self, Merged, Versions};
 use crate::core::model::sshd;
-use crate::core::store::{ContentStore, open_copy};
+use crate::core::store::{ContentStore, Disclosure, open_copy};
 use crate::core::view::{FileState, LARGEST_IN_MEMORY};
 
 /// A state of a file, and where its bytes are kept.
@@ -36,9 +37,26 @@ impl Version {
     }
 }
 
-/// The drop-in of `access ssh` holds only what was typed on its command line.
 pub fn is_private(path: &Path, file_state: &FileState) -> bool {
-    file_state.is_private() && !path.ends_with(Path::new("sshd_config.d").join(sshd::DROP_IN))
+    file_state.is_private() && !is_sshds_drop_in(path)
+}
+
+/// That of `access ssh`, which holds only what was typed on its command line.
+fn is_sshds_drop_in(path: &Path) -> bool {
+    path.ends_with(Path::new("sshd_config.d").join(sshd::DROP_IN))
+}
+
+/// Whether its contents are kept out of what is shown.
+pub fn is_withheld(path: &Path, file_state: &FileState, disclosure: Disclosure) -> bool {
+    match disclosure {
+        Disclosure::All => false,
+        Disclosure::Shared => is_private(path, file_state),
+        // By its rights on disk too, which an earlier line of a plan may foresee to be wider.
+        Disclosure::Public => {
+            !is_sshds_drop_in(path)
+                && (file_state.attributes.mode & 0o004 == 0 || !trust::is_public(path))
+        }
+    }
 }
 
 /// A state's text, if that is at hand. Empty for no file.
@@ -134,7 +152,7 @@ pub fn difference(
         let is_private = [old, new]
             .into_iter()
             .flatten()
-            .any(|it| is_private(path, it));
+            .any(|it| is_withheld(path, it, content_store.disclosure));
         let withheld = |why| {
             format!(
                 "{shown}: {} bytes ({old_name}) → {} bytes ({new_name}); the contents differ, \
@@ -156,7 +174,10 @@ pub fn difference(
                     withheld("secret")
                 }
                 Some(texts) if texts.iter().any(|text| text.contains('\0')) => withheld("not text"),
-                Some(_) if is_private && !content_store.shows_private => {
+                Some(_) if is_private && content_store.disclosure == Disclosure::Public => {
+                    withheld("not for everybody to read")
+                }
+                Some(_) if is_private => {
                     withheld("only for its owner to read (to see them: --show-private)")
                 }
                 Some([old, new]) => text::diff(
