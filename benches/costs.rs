@@ -1,12 +1,15 @@
 //! What handrail costs, as ratios to a bare `iptables -I` in the same run: `tests/run --bench`.
 //!
 //! It copies itself into a throwaway host and measures from there, with the journal on disk.
-//! `tests/run --bench plans` measures only long plans, and `guard` or `checkpoint` only that command.
+//! `tests/run --bench plans` measures only long plans, `scale` only big hosts, and `guard` or
+//! `checkpoint` only that command.
 
 #[path = "costs/checkpoint.rs"]
 mod checkpoint;
 #[path = "costs/guard.rs"]
 mod guard;
+#[path = "costs/scale.rs"]
+mod scale;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -39,6 +42,10 @@ fn main() -> ExitCode {
         guard::measure_inside()
     } else if is_given("--inside-checkpoint") {
         checkpoint::measure_inside()
+    } else if is_given("--inside-scale") {
+        scale::measure_inside()
+    } else if is_given("scale") {
+        scale::measure()
     } else if is_given("checkpoint") {
         checkpoint::measure()
     } else if is_given("guard") {
@@ -46,7 +53,7 @@ fn main() -> ExitCode {
     } else if is_given("plans") {
         measure_long_plans()
     } else {
-        run_in_a_throwaway_host()
+        measure_everything()
     };
     if held {
         ExitCode::SUCCESS
@@ -55,19 +62,24 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_in_a_throwaway_host() -> bool {
+/// Runs this program with `arguments` in a throwaway host that has a disk.
+fn in_a_host(arguments: &str, prepare: impl FnOnce(&TestHost)) -> bool {
     // Not /tmp, which may be in memory.
     let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     std::fs::copy(std::env::current_exe().unwrap(), disk.path().join("costs")).unwrap();
     let host = TestHost::with_disk(disk.path());
-    host.setup(RULES);
-    host.listen_on(5432);
-    let held = host
-        .shell("unset HANDRAIL_SESSION; /srv/disk/costs --inside; exit")
-        .status()
-        .unwrap()
-        .success();
+    prepare(&host);
+    let script = format!("unset HANDRAIL_SESSION; /srv/disk/costs {arguments}; exit");
+    host.shell(&script).status().unwrap().success()
+}
+
+fn measure_everything() -> bool {
+    let held = in_a_host("--inside", |host| {
+        host.setup(RULES);
+        host.listen_on(5432);
+    });
     guard::measure()
+        & scale::measure()
         & checkpoint::measure()
         & measure_long_plans()
         & measure_audit()
@@ -239,20 +251,20 @@ fn measure() -> bool {
         remove();
         [bare, dry_run, live]
     });
-    let megabytes = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * 1024.0 / 1e6;
+    let megabytes = peak_megabytes();
 
     println!("medians of {ROUNDS} rounds; a bare iptables -I takes {bare:.2?}");
     let results = [
         report(
             &format!("dry run ({dry_run:.2?})"),
             dry_run.div_duration_f64(bare),
-            8.0,
+            3.0,
             "×",
         ),
         report(
             &format!("live change ({live:.2?})"),
             live.div_duration_f64(bare),
-            15.0,
+            6.0,
             "×",
         ),
         report("peak memory", megabytes, 20.0, " MB"),
@@ -419,6 +431,24 @@ fn measure_traces() -> [bool; 3] {
     ]
 }
 
+/// Of any program that has been run so far.
+fn peak_megabytes() -> f64 {
+    getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() as f64 * 1024.0 / 1e6
+}
+
+fn shell(script: &str) -> Duration {
+    let started = Instant::now();
+    assert!(
+        Command::new("sh")
+            .args(["-ec", script])
+            .status()
+            .unwrap()
+            .success(),
+        "{script}"
+    );
+    started.elapsed()
+}
+
 fn time(line: &str) -> Duration {
     time_ending_in(0, line)
 }
@@ -453,8 +483,13 @@ fn medians_of<const N: usize>(
 
 fn report(what: &str, figure: f64, bar: f64, unit: &str) -> bool {
     let held = figure <= bar;
+    let bar = if bar.is_finite() {
+        format!("bar {bar}{unit}")
+    } else {
+        String::new()
+    };
     println!(
-        "{what:<44}{figure:>7.2}{unit:<4} bar {bar}{unit}{}",
+        "{what:<64}{figure:>7.2}{unit:<4}{bar}{}",
         if held { "" } else { "  MISSED" }
     );
     held

@@ -1,14 +1,9 @@
 //! What a checkpoint of a stock host costs, beside an archive of the same files.
 
-use crate::support::TestHost;
 use crate::{HANDRAIL, medians_of, report, time};
 
 pub fn measure() -> bool {
-    let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    std::fs::copy(std::env::current_exe().unwrap(), disk.path().join("costs")).unwrap();
-    let host = TestHost::with_disk(disk.path());
-    let inside = host.shell("/srv/disk/costs --inside-checkpoint").status();
-    inside.unwrap().success()
+    crate::in_a_host("--inside-checkpoint", |_| ())
 }
 
 /// Each is the first in its store, and so has to write every file.

@@ -12,12 +12,7 @@ const WRITER: &str = "mkdir /srv/disk/many; cd /srv/disk/many
 const BIG_WRITER: &str = "head -c 500M /dev/urandom >>/srv/disk/big";
 
 pub fn measure() -> bool {
-    let disk = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    std::fs::copy(std::env::current_exe().unwrap(), disk.path().join("costs")).unwrap();
-    let host = TestHost::with_disk(disk.path());
-    host.setup(RULES);
-    let inside = host.shell("/srv/disk/costs --inside-guard").status();
-    inside.unwrap().success() & measure_trial()
+    crate::in_a_host("--inside-guard", |host| _ = host.setup(RULES)) & measure_trial()
 }
 
 pub fn measure_inside() -> bool {

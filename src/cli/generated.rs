@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use clap_complete::env::{Bash, EnvCompleter, Fish, Zsh};
 
-use super::{Cli, completion};
+use super::{Cli, completion, habits, parse};
 
 const FOLDERS: [&str; 2] = ["completions", "man"];
 
@@ -92,8 +92,10 @@ fn every_command_has_an_example_that_parses() {
             command.get_name()
         );
         for example in examples {
-            if let Err(error) = Cli::command().try_get_matches_from(shlex::split(example).unwrap())
-            {
+            if let Err(error) = habits::matches(
+                &mut Cli::command(),
+                &mut parse::as_command_line(&shlex::split(example).unwrap()),
+            ) {
                 panic!("{example}: {error}");
             }
         }

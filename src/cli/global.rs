@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Args, Command};
 
+use super::ui::Detail;
 use crate::core::api::Options;
 use crate::core::base::findings::Force;
 use crate::core::base::problem::{ErrorCode, Problem};
@@ -57,6 +59,15 @@ pub struct Global {
     /// Show diffs of files that only their owner may read, too
     #[arg(long, global = true)]
     show_private: bool,
+    /// Show every command, diff and jump, however many there are
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    /// Print only what went wrong
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Have a dry run exit 5, and not 0, if it would change something
+    #[arg(long, global = true, alias = "detailed-exit-code", alias = "exit-code")]
+    detailed_exitcode: bool,
     /// Print one JSON object
     #[arg(long, global = true)]
     json: bool,
@@ -96,6 +107,8 @@ impl Global {
                 Disclosure::Shared
             },
             json: self.json,
+            verbose: self.verbose,
+            detailed_exitcode: self.detailed_exitcode,
             session: self.session,
             state_dir: self.state_dir,
             reason: self.reason.filter(|reason| !reason.trim().is_empty()),
@@ -104,9 +117,21 @@ impl Global {
     }
 }
 
+pub fn detail(matches: &ArgMatches) -> Detail {
+    if matches.get_flag("verbose") {
+        Detail::Verbose
+    } else if matches.get_flag("quiet") {
+        Detail::Quiet
+    } else {
+        Detail::Usual
+    }
+}
+
 /// A command line as the history keeps it: without the program's name, the global flags and secrets.
 pub fn asked(words: &[OsString]) -> String {
-    let flags = Global::augment_args(Command::new("handrail"));
+    static FLAGS: LazyLock<Command> =
+        LazyLock::new(|| Global::augment_args(Command::new("handrail")));
+    let flags = &*FLAGS;
     let global = |word: &str| {
         let name = word.strip_prefix("--")?.split('=').next();
         flags.get_arguments().find(|flag| flag.get_long() == name)
@@ -119,7 +144,7 @@ pub fn asked(words: &[OsString]) -> String {
     while let Some(word) = words.next() {
         let is_short = word
             .strip_prefix('-')
-            .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "ny".contains(c)));
+            .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "nyqv".contains(c)));
         match global(&word) {
             _ if word == "--" => own.extend([word].into_iter().chain(&mut words)),
             // It says where the change was made.

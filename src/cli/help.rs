@@ -22,9 +22,9 @@ const GROUPS: [(&str, &str); 4] = [
 ];
 
 const GLOBAL_OPTIONS: &str = "Global options, anywhere on the line; man handrail explains them all:
-  -n, --dry-run  only show    -y, --yes  don't ask    --json    --reason TEXT
-  --revert-after DURATION  undo unless kept    --force[=CODE]  pass blockers
-  --strict --no-dry-run --protect --on --session --state-dir --show-private";
+  -n, --dry-run   -y, --yes   -v, --verbose   -q, --quiet   --json   --strict
+  --revert-after DURATION   --force[=CODE]   --reason TEXT   --protect   --on
+  --detailed-exitcode --no-dry-run --session --state-dir --show-private";
 
 /// `whole`, with its commands grouped by job and its global options only named.
 pub fn compact(whole: Command) -> Command {

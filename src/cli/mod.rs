@@ -5,6 +5,7 @@ mod completion;
 #[cfg(test)]
 mod generated;
 mod global;
+mod habits;
 mod help;
 pub mod input;
 mod mcp;
@@ -50,16 +51,16 @@ struct Cli {
 pub fn run() -> ExitCode {
     completion::answer_if_asked();
     crate::core::store::show_progress_with(ui::progress::file);
-    let words = commands::with_implied_subcommand(std::env::args_os().collect());
-    let parsed = parse::definition().try_get_matches_from(&words);
-    let out = Output::new(match &parsed {
-        Ok(matches) => matches.get_flag("json"),
+    let mut words = commands::with_implied_subcommand(std::env::args_os().collect());
+    let parsed = habits::matches(&mut parse::definition(), &mut words);
+    let out = match &parsed {
+        Ok(matches) => Output::new(matches.get_flag("json")).in_detail(global::detail(matches)),
         // A command line that doesn't parse still answers in JSON.
         Err(_) => {
             let mut flags = words.iter().take_while(|word| *word != "--");
-            flags.any(|word| word == "--json")
+            Output::new(flags.any(|word| word == "--json"))
         }
-    });
+    };
     let exit = match parsed {
         Ok(matches) => {
             execute(&matches, &words, &out).unwrap_or_else(|e| out.fail(Problem::from(&e)))
@@ -82,7 +83,7 @@ fn execute(matches: &ArgMatches, words: &[OsString], out: &Output) -> Result<Exi
     }
     let exit = command.request()?.run(&context, out)?;
     context.note_unused_options();
-    Ok(exit)
+    Ok(context.detailed(exit))
 }
 
 /// Answers a command line that asks for help, or needs some.

@@ -9,7 +9,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
 
 use super::commands::{self, Command};
-use super::{Cli, global, help};
+use super::{Cli, global, habits, help};
 use crate::core::api::Options;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 
@@ -30,9 +30,10 @@ pub fn whole(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<(Comman
 }
 
 /// Like [`whole`], for a command line that asks for no help.
-pub fn words(words: &[OsString]) -> anyhow::Result<(Command, Options)> {
-    let matches = definition().try_get_matches_from(words);
-    whole(&matches.map_err(|error| usage_problem(&error))?, words)
+pub fn words(words: &[String]) -> anyhow::Result<(Command, Options)> {
+    let mut line = as_command_line(words);
+    let matches = habits::matches(&mut definition(), &mut line);
+    whole(&matches.map_err(|error| usage_problem(&error))?, &line)
 }
 
 /// The `help` that `words` asked for, in the compact form. That is worth making only to be shown.
@@ -41,12 +42,21 @@ pub fn compact_help(help: clap::Error, words: &[OsString]) -> clap::Error {
     compact.err().unwrap_or(help)
 }
 
-/// A command that stands inside another, and so takes that one's global flags.
-pub fn inner(words: &[String]) -> Result<Command, Problem> {
+/// With the program's name first, whether or not `words` have it.
+pub fn as_command_line(words: &[String]) -> Vec<OsString> {
     let words = words.iter().map(String::as_str);
     let words = words.skip_while(|word| ["sudo", "handrail"].contains(word));
+    ["handrail"]
+        .into_iter()
+        .chain(words)
+        .map(Into::into)
+        .collect()
+}
+
+/// A command that stands inside another, and so takes that one's global flags.
+pub fn inner(words: &[String]) -> Result<Command, Problem> {
     let mut definition = Cli::command();
-    let matches = match definition.try_get_matches_from_mut(["handrail"].into_iter().chain(words)) {
+    let matches = match habits::matches(&mut definition, &mut as_command_line(words)) {
         Ok(matches) => matches,
         Err(error) if error.use_stderr() => return Err(usage_problem(&error)),
         Err(_) => {
@@ -108,22 +118,17 @@ pub fn usage_problem(error: &clap::Error) -> Problem {
     let synopsis = error.get(ContextKind::Usage).map(ToString::to_string);
     let is_guards = synopsis.is_some_and(|it| it.contains("handrail guard"));
     let hint = match unexpected.as_deref() {
-        _ if subcommand == "help" => "put --help after the command",
         _ if subcommand.len() > 3
             && subcommand
                 .chars()
                 .all(|c| c.is_ascii_hexdigit() || c == '-') =>
         {
-            "an id comes after a subcommand, as in: rollback operation ID, or history show ID"
+            "an id comes after a command, as in: rollback ID, or history show ID"
         }
         Some(_) if is_guards => {
             "the command goes last, after --, as in: handrail guard -- usermod -aG adm alice"
         }
         Some("-w" | "-a") => "an audit rule goes last, after --, as in: add -- -w /etc/hosts",
-        Some("-m" | "--match" | "!") => {
-            "further matches and negations go last, after --, as in: -j ACCEPT -- -m conntrack \
-             --ctstate NEW"
-        }
         _ if tip.is_some_and(|tip| tip.contains("as a value")) => {
             "--help lists the flags; put a value with spaces in quotes, and join one that starts \
              with a dash to its flag, as in --comment=-x"

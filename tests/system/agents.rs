@@ -205,6 +205,10 @@ fn a_cancelled_call_or_a_dead_client_leaves_nothing_half_made() {
 #[ignore = "needs root: tests/run"]
 fn the_ssh_connection_is_protected_and_allowed_changes_go_through_under_a_timer() {
     let host = TestHost::new().with_plain_sshd();
+    host.write(
+        "/etc/sudoers.d/alice",
+        "alice ALL=(root) NOPASSWD: /usr/local/bin/handrail mcp *\n",
+    );
     let login = host.ssh_from_client();
     let server = login.command(
         "",
@@ -368,6 +372,15 @@ fn each_kind_of_change_goes_from_preview_to_apply() {
         let is_made = result["status"] == "applied" || result["status"] == "pending";
         assert!(is_made && agent.questions.len() == 1, "{line}: {result}");
     }
+    let checked = agent.inspect("compliance check --failed");
+    assert!(
+        checked["exit_code"] == 3 && checked["checks"][0]["status"] == "fail",
+        "{checked}"
+    );
+    assert_eq!(
+        agent.inspect("firewall ufw status")["status"],
+        "Status: inactive"
+    );
     let long = agent.inspect("history --limit 500");
     assert!(long.to_string().len() < 25_000);
     assert_says(&long["shortened"], "/operations: the first");

@@ -7,7 +7,7 @@ use crate::cli::request::Request;
 use crate::core::base::problem::Problem;
 use crate::core::base::text::quoted;
 use crate::core::model::accounts::Field;
-use crate::core::model::sshd::Setting;
+use crate::core::model::sshd::Wish;
 use crate::core::ops::access::{self, HASH_METHODS};
 
 /// Change sshd, password ageing and shells
@@ -23,14 +23,19 @@ enum Action {
     /// Set sshd's options where they take effect, and reload it
     #[command(
         after_help = "Examples:\n  sudo handrail access ssh --baseline --revert-after 2m\n  \
-            sudo handrail access ssh MaxAuthTries=3 'AllowUsers=alice bob'"
+            sudo handrail access ssh MaxAuthTries=3 'AllowUsers=alice bob'\n  \
+            sudo handrail access ssh AllowUsers+=carol --unset X11Forwarding"
     )]
     Ssh {
         /// Keys only, no root, and tighter limits; settings given too win
         #[arg(long)]
         baseline: bool,
-        #[arg(value_name = "KEY=VALUE", required_unless_present = "baseline")]
-        settings: Vec<Setting>,
+        /// Take this key out, so that sshd's default holds; may be repeated
+        #[arg(long, value_name = "KEY", value_delimiter = ',')]
+        unset: Vec<String>,
+        /// For a list, KEY+=VALUE adds to it and KEY-=VALUE takes from it
+        #[arg(value_name = "KEY=VALUE", required_unless_present_any = ["baseline", "unset"])]
+        settings: Vec<Wish>,
     },
     PasswordPolicy(PasswordPolicy),
     /// Take an account's shell away, or give it another
@@ -146,9 +151,15 @@ fn date(text: &str) -> Result<Days, Problem> {
 impl Access {
     pub fn request(self) -> Request {
         match self.action {
-            Action::Ssh { baseline, settings } => {
-                Request::change(access::Ssh { baseline, settings })
-            }
+            Action::Ssh {
+                baseline,
+                settings,
+                unset,
+            } => Request::change(access::Ssh {
+                baseline,
+                settings,
+                unset,
+            }),
             Action::Shell { user, shell } => Request::change(access::Shell { user, shell }),
             Action::PasswordPolicy(policy) => {
                 let given = [

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 
 use crate::cli::request::Request;
-use crate::cli::{input, parse};
+use crate::cli::{global, input, parse};
 use crate::core::api;
 use crate::core::base::problem::Problem;
 use crate::core::host::fs::files::{self, MIB};
-use crate::core::ops::plan_file::{self, PlanFile};
+use crate::core::ops::plan_file::{self, Line, PlanFile};
 use crate::core::pipeline::{Planner, line_name};
 
 /// Make all the changes in a plan file, or none of them
@@ -36,7 +36,11 @@ impl Apply {
         let mut lines = Vec::new();
         for (number, words) in plan_file::commands(&text)? {
             let on_its_line = |error| Problem::from(&error).within(line_name(number));
-            lines.push((number, planner(&words).map_err(on_its_line)?));
+            lines.push(Line {
+                number,
+                asked: global::asked(&parse::as_command_line(&words)),
+                planner: planner(&words).map_err(on_its_line)?,
+            });
         }
         Ok(PlanFile(lines))
     }

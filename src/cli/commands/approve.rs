@@ -8,6 +8,7 @@ use crate::cli::request::Request;
 use crate::cli::ui::{Output, prompt};
 use crate::core::api::Context;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
+use crate::core::host::system::user;
 use crate::core::store::Waiting;
 
 /// See a change that an agent has previewed, and apply it
@@ -34,7 +35,13 @@ impl Approve {
             );
         }
         context.require_no_change_options("approve")?;
-        let waiting = Waiting::find(&self.id, &context.state_folder_to_search()?)?;
+        let state = context.state_folder()?;
+        let waiting = match Waiting::find(&self.id, &state) {
+            Err(_) if state.unreadable_root_folder().is_some() => {
+                bail!(user::needs_root("approving root's previews"))
+            }
+            found => found?,
+        };
         let call = Call::read(&waiting)?;
         out.show_to_the_terminal(&call.account);
         if options.dry_run {

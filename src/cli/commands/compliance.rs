@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, ValueHint};
 
 use crate::cli::parse::one_of;
 use crate::cli::request::Request;
-use crate::cli::ui::{Output, Render, table};
+use crate::cli::ui::{Detail, Output, Render, table};
 use crate::core::api::compliance::{self, Assessed, Assessment, CheckRequest};
 use crate::core::base::{shell, text};
 use crate::core::inspect::compliance::{Framework, Verdict};
@@ -39,14 +39,18 @@ enum Action {
         /// Write the fixes to this file, for `handrail apply`
         #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         plan: Option<PathBuf>,
+        /// List only the checks that fail
+        #[arg(long, alias = "failures", alias = "only-failures")]
+        failed: bool,
     },
 }
 
-const VERDICTS: [(Verdict, &str); 4] = [
+const VERDICTS: [(Verdict, &str); 5] = [
     (Verdict::Pass, "pass"),
     (Verdict::Fail, "FAIL"),
     (Verdict::NotApplicable, "not applicable"),
     (Verdict::CouldNotCheck, "could not check"),
+    (Verdict::Waived, "waived"),
 ];
 
 impl Compliance {
@@ -55,8 +59,22 @@ impl Compliance {
     }
 
     pub fn request(self) -> Request {
-        let Action::Check { framework, plan } = self.action;
-        Request::call(move |context| compliance::check(context, CheckRequest { framework, plan }))
+        let Action::Check {
+            framework,
+            plan,
+            failed,
+        } = self.action;
+        Request::custom(move |context, out| {
+            let only_failed = failed || out.detail() == Detail::Quiet && !out.is_json();
+            Ok(out.show(&compliance::check(
+                context,
+                CheckRequest {
+                    framework,
+                    plan,
+                    only_failed,
+                },
+            )?))
+        })
     }
 }
 
@@ -77,9 +95,17 @@ impl Render for Assessment {
         }
         let header = ["RESULT", "CHECK", "CONTROL", "TITLE AND EVIDENCE"];
         let table = table(header, self.checks.iter().flat_map(rows));
-        let totals = VERDICTS
-            .map(|(verdict, word)| format!("{} {}", self.count(verdict), word.to_lowercase()))
-            .join(", ");
+        let counted = VERDICTS
+            .iter()
+            .filter(|(verdict, _)| *verdict != Verdict::Waived || self.count(*verdict) > 0);
+        let totals = counted
+            .map(|(verdict, word)| format!("{} {}", self.count(*verdict), word.to_lowercase()));
+        let totals = Vec::from_iter(totals).join(", ");
+        let table = if self.checks.is_empty() {
+            String::new()
+        } else {
+            format!("{table}\n\n")
+        };
         let next = match &self.plan {
             Some(path) => format!(
                 "\nThe fixes are in {0}. Read it, then: sudo handrail apply {0}",
@@ -90,7 +116,7 @@ impl Render for Assessment {
             }
             None => String::new(),
         };
-        format!("{table}\n\n{}: {totals}{next}", self.framework)
+        format!("{table}{}: {totals}{next}", self.framework)
     }
 }
 
@@ -108,6 +134,9 @@ fn rows(check: &Assessed) -> Vec<[String; 4]> {
     }
     for command in &check.fix {
         add(format!("  fix: sudo {command}"));
+    }
+    if let Some(reason) = &check.waiver {
+        add(format!("  waived: {reason}"));
     }
     if let Some(caution) = &check.caution {
         add(format!("  but: {caution}"));

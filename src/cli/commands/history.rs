@@ -86,7 +86,7 @@ enum Part {
     /// Show one operation in full
     #[command(after_help = "Example:\n  sudo handrail history show 3f2a9c1e")]
     Show {
-        /// The operation's id, or the start of it
+        /// The operation's id, the start of it, or last
         #[arg(add = completion::operations())]
         id: String,
     },

@@ -11,7 +11,7 @@ use crate::core::api::rollback::{self, RolledBack};
 #[derive(Args)]
 #[command(
     after_help = "A rollback is a change like any other: it is previewed, confirmed and \
-        recorded.\n\nExample:\n  sudo handrail rollback session"
+        recorded.\n\n`rollback ID` is short for `rollback operation ID`.\n\nExample:\n  sudo handrail rollback session"
 )]
 pub struct Rollback {
     #[command(subcommand)]

@@ -110,10 +110,8 @@ fn cut(value: &Value, place: &str, most_items: usize, cuts: &mut Vec<String>) ->
                 "{place}: the first {most_bytes} of {} bytes",
                 text.len()
             ));
-            json!(format!(
-                "{}…",
-                &text[..text.floor_char_boundary(most_bytes)]
-            ))
+            let start = text.char_indices().take_while(|(at, _)| *at < most_bytes);
+            json!(String::from_iter(start.map(|(_, c)| c).chain(['…'])))
         }
         Value::Array(items) => {
             if items.len() > most_items {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::offers::Kind;
-use super::vet::{self, Request};
+use super::vet::Request;
 use crate::cli::ui::{Output, Terminal};
 use crate::cli::{input, parse};
 use crate::core::api::{Context, Options};
@@ -161,6 +161,8 @@ impl Call {
     pub fn question(&self) -> &'static str {
         if self.stage == Stage::Preview {
             "Rehearse it?"
+        } else if self.commands == ["cmdfilter run"] {
+            "But for FRR's running configuration, handrail can't undo changes on a device. Send these commands?"
         } else {
             "Apply this change?"
         }
@@ -207,7 +209,12 @@ impl Call {
         let mut options = self.options(folder)?;
         options.json = true;
         match self.stage {
-            Stage::Look | Stage::Preview => {
+            // A dry run of a check would only name what it looks at.
+            Stage::Look => {
+                options.dry_run = false;
+                options.no_dry_run = true;
+            }
+            Stage::Preview => {
                 options.dry_run = true;
                 options.no_dry_run = false;
             }
@@ -224,8 +231,8 @@ impl Call {
     /// The server's, with the few that the agent may add.
     fn options(&self, folder: &Waiting) -> Result<Options> {
         let connection = &self.connection;
-        let (_, server) = parse::words(&vet::as_command_line(&connection.server))?;
-        let (_, agents) = parse::words(&vet::as_command_line(&self.words))?;
+        let (_, server) = parse::words(&connection.server)?;
+        let (_, agents) = parse::words(&self.words)?;
         let is_trusted = self.runs_anything || server.disclosure == Disclosure::All;
         Ok(Options {
             strict: server.strict || agents.strict,
@@ -234,6 +241,7 @@ impl Call {
             on: server.on.or(agents.on),
             reason: agents.reason.or(server.reason),
             asked: agents.asked,
+            verbose: agents.verbose,
             disclosure: if is_trusted {
                 server.disclosure
             } else {
@@ -257,7 +265,7 @@ impl Call {
         } else {
             input::stand_in(folder.path().join(INPUT));
         }
-        let (command, _) = parse::words(&vet::as_command_line(&self.words))?;
+        let (command, _) = parse::words(&self.words)?;
         command.request()?.run(context, out)
     }
 }

@@ -34,11 +34,12 @@ const fn offer(kind: Kind, name: &'static str, arguments: &'static str) -> Offer
 }
 
 /// The global flags. `--dry-run` and `--json` change nothing, since the tool decides both.
-pub const EVERYWHERE: &str = "--dry-run --json --strict --reason --protect --on --revert-after";
+pub const EVERYWHERE: &str =
+    "--dry-run --json --verbose --strict --reason --protect --on --revert-after";
 
 const RULE: &str = "chain number extra --table --ipv6 --protocol --source --destination \
     --in-interface --out-interface --sport --dport --jump --comment";
-const NEW_RULE: &str = "chain extra --table --ipv6 --position --append --protocol --source --destination \
+const NEW_RULE: &str = "chain number extra --table --ipv6 --position --append --protocol --source --destination \
     --in-interface --out-interface --sport --dport --jump --comment";
 const PWQUALITY: &str =
     "--minlen --retry --minclass --maxrepeat --difok --dcredit --ucredit --lcredit --ocredit";
@@ -55,9 +56,10 @@ pub const OFFERS: &[Offer] = &[
     offer(Look, "history sessions", "--limit --since"),
     offer(Look, "history verify", "--expect"),
     offer(Look, "firewall list", "chain --table --ipv6"),
+    offer(Look, "firewall ufw status", "words"),
     offer(Look, "firewall save", "--ipv6"),
     offer(Look, "firewall trace", "--src --dst --proto --sport --dport --in-interface"),
-    offer(Look, "compliance check", "--framework"),
+    offer(Look, "compliance check", "--framework --failed"),
     offer(Look, "safeguard check", "operation"),
     offer(Look, "safeguard reboot", ""),
     offer(Look, "pam check", "services --explain"),
@@ -95,7 +97,7 @@ pub const OFFERS: &[Offer] = &[
     offer(Change, "harden cron", "--allow"),
     offer(Change, "harden tmp", ""),
     offer(Change, "harden umask", "mask"),
-    offer(Change, "access ssh", "settings --baseline"),
+    offer(Change, "access ssh", "settings --baseline --unset"),
     offer(Change, "access password-policy", AGEING),
     offer(Change, "access shell", "user"),
     offer(Change, "pam faillock", "--deny --unlock-time --fail-interval"),

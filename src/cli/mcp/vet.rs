@@ -1,6 +1,5 @@
 //! Holds an agent's words to the list of offers, as clap parses them.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 
 use super::offers::{self, Kind, Offer, Policy, not_offered};
-use crate::cli::parse;
+use crate::cli::{habits, parse};
 use crate::core::base::problem::Problem;
 use crate::core::base::text::{self, is_among};
 use crate::core::host::fs::files::{self, MIB};
@@ -49,8 +48,8 @@ pub fn command(
             Problem::invalid("args is over the limit of 64 KiB").hint("put the commands in a plan")
         );
     }
-    let line = as_command_line(words);
-    let matches = match parse::definition().try_get_matches_from(&line) {
+    let mut line = parse::as_command_line(words);
+    let matches = match habits::matches(&mut parse::definition(), &mut line) {
         Ok(matches) => matches,
         Err(help) if !help.use_stderr() => {
             return Ok(Vetted::Help(parse::compact_help(help, &line).to_string()));
@@ -96,17 +95,6 @@ pub fn command(
     }))
 }
 
-/// With the program's name first, whether or not the agent gave it.
-pub fn as_command_line(words: &[String]) -> Vec<OsString> {
-    let words = words.iter().map(String::as_str);
-    let words = words.skip_while(|word| ["sudo", "handrail"].contains(word));
-    ["handrail"]
-        .into_iter()
-        .chain(words)
-        .map(Into::into)
-        .collect()
-}
-
 fn read_input(
     file: Option<&Path>,
     stdin: Option<String>,
@@ -149,7 +137,7 @@ fn lines_of(plan: &str, policy: &Policy) -> Result<Vec<&'static Offer>> {
 
 /// A line of a plan, or a scheduled command.
 fn inner(words: &[String], policy: &Policy) -> Result<&'static Offer, Problem> {
-    let parsed = parse::definition().try_get_matches_from(as_command_line(words));
+    let parsed = habits::matches(&mut parse::definition(), &mut parse::as_command_line(words));
     match offered(
         &parsed.map_err(|error| parse::usage_problem(&error))?,
         policy,
@@ -165,7 +153,15 @@ fn offered(
     policy: &Policy,
 ) -> Result<(&'static Offer, Option<PathBuf>), Problem> {
     let given = Given::of(whole);
-    let offer = policy.offer(&given.command)?;
+    let is_status = |(name, words): &(String, Vec<String>)| {
+        name == "words" && words[0].eq_ignore_ascii_case("status")
+    };
+    let only_asks_ufw = given.command == "firewall ufw" && given.arguments.iter().any(is_status);
+    let offer = policy.offer(if only_asks_ufw {
+        "firewall ufw status"
+    } else {
+        &given.command
+    })?;
     let mut file = None;
     for (argument, values) in &given.arguments {
         if is_among(&format!("<{argument}"), offer.arguments) {
@@ -286,9 +282,13 @@ mod tests {
         whole.build();
         let mut unknown = Vec::new();
         for offer in offers::OFFERS {
-            let command = offer.name.split(' ').fold(&whole, |at, name| {
-                at.find_subcommand(name).expect(offer.name)
-            });
+            let command = offer
+                .name
+                .trim_end_matches(" status")
+                .split(' ')
+                .fold(&whole, |at, name| {
+                    at.find_subcommand(name).expect(offer.name)
+                });
             let known = Vec::from_iter(command.get_arguments().map(name_of));
             let mut named = offer
                 .arguments

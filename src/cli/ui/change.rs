@@ -3,19 +3,15 @@
 use serde::Serialize;
 
 use super::words::time_ahead;
-use super::{Output, Render, preview};
-use crate::core::api::{ChangeResult, TaskResult};
+use super::{Detail, Output, Render, preview};
+use crate::core::api::{ChangeResult, Response, TaskResult};
+use crate::core::base::problem::Exit;
 use crate::core::base::text;
 use crate::core::journal::{Operation, Outcome, Status, StepRecord};
 use crate::core::pipeline::recovery::Recover;
 
 impl Render for ChangeResult {
     fn remarks_before(&self, out: &Output) {
-        let has_findings =
-            self.change.status != Status::Failed || !self.change.attempt.forced.is_empty();
-        if has_findings && !self.was_previewed() {
-            preview::show_findings(&self.change, out);
-        }
         if self.has_run_a_command() {
             let attempt = &self.change.attempt;
             out.advice(&[], &attempt.safety.unchecked);
@@ -23,13 +19,25 @@ impl Render for ChangeResult {
         }
     }
 
+    fn text_in(&self, detail: Detail) -> String {
+        match self.change.status {
+            Status::Partial | Status::Failed => self.text(),
+            _ if detail == Detail::Quiet
+                && !(self.exit() == Exit::Blocked && self.has_run_a_command()) =>
+            {
+                String::new()
+            }
+            _ if is_shown_as_dry_run(&self.change) => {
+                preview::plan("[DRY-RUN] Would execute:", &self.change, detail)
+            }
+            _ => self.text(),
+        }
+    }
+
     fn text(&self) -> String {
         let attempt = &self.change.attempt;
         let has_run = |step: &StepRecord| matches!(step.outcome, Outcome::Undone | Outcome::Failed);
         match self.change.status {
-            _ if is_shown_as_dry_run(&self.change) => {
-                preview::diffs_and_commands("[DRY-RUN] Would execute:", &self.change)
-            }
             Status::Blocked | Status::Failed if self.has_run_a_command() => {
                 format!(
                     "{}\nAll that a checkpoint covers is as it was before. Anything else that it did stays.",
@@ -38,6 +46,12 @@ impl Render for ChangeResult {
             }
             Status::Blocked if !self.was_previewed() => preview::meaning(&self.change),
             Status::Unchanged if attempt.notes.is_empty() => "Nothing to do.".into(),
+            Status::Unchanged if !attempt.lines.is_empty() => {
+                format!(
+                    "Nothing to do: the plan's {} would change nothing.",
+                    text::count(attempt.lines.len(), "line")
+                )
+            }
             Status::Unchanged => format!("Nothing to do: {}", attempt.notes.join("\n  ")),
             Status::Applied | Status::Pending => applied(self),
             Status::Partial => leftovers(&self.change, &self.state.command()),
@@ -49,7 +63,7 @@ impl Render for ChangeResult {
     }
 
     fn remarks_after(&self, out: &Output) {
-        if is_shown_as_dry_run(&self.change) {
+        if is_shown_as_dry_run(&self.change) && preview::has_commands(&self.change, out.detail()) {
             let contents = text::of_path(self.state.content_store().folder());
             let names_one =
                 |command: &String| !command.starts_with('#') && command.contains(&contents);
@@ -58,6 +72,11 @@ impl Render for ChangeResult {
                     "these commands can't be pasted, since only a live run fills {contents}"
                 ));
             }
+        }
+        let has_findings =
+            self.change.status != Status::Failed || !self.change.attempt.forced.is_empty();
+        if has_findings && !self.was_previewed() {
+            preview::show_findings(&self.change, false, out);
         }
         show_errors(&self.change, out);
     }

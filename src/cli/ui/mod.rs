@@ -11,11 +11,12 @@ pub mod words;
 
 use std::cell::RefCell;
 
-pub use self::output::{Output, Recording, Render};
+pub use self::output::{Detail, Output, Recording, Render};
 pub use self::tables::table;
 use crate::core::api::{Caller, Preview};
 use crate::core::base::problem::Problem;
 use crate::core::host::system::signals::Stop;
+use crate::core::journal::Operation;
 use crate::core::store::Meter;
 
 /// The person at the terminal, as the api's caller.
@@ -23,6 +24,8 @@ pub struct Terminal<'o> {
     out: &'o Output,
     stop: Stop,
     steps: RefCell<progress::Steps>,
+    /// The last preview, if it was too long to be shown in full.
+    abridged: RefCell<Option<Operation>>,
     /// Whether the person has seen the preview, and so is shown it only with a new question.
     pub has_approved: bool,
 }
@@ -33,6 +36,7 @@ impl<'o> Terminal<'o> {
             out,
             stop,
             steps: RefCell::default(),
+            abridged: RefCell::default(),
             has_approved: false,
         }
     }
@@ -49,12 +53,17 @@ impl Caller for Terminal<'_> {
 
     fn preview(&self, preview: Preview) {
         if !self.has_approved || matches!(preview, Preview::Change { will_ask: true, .. }) {
-            preview::show(preview, self.out);
+            self.abridged
+                .replace(preview::show(preview, self.out).cloned());
         }
     }
 
     fn confirm(&self, question: &str) -> Result<(), Problem> {
-        prompt::confirm(question, &self.stop)
+        let abridged = self.abridged.take();
+        let details = abridged
+            .as_ref()
+            .map(|it| || preview::show_change(it, true, Detail::Verbose, self.out));
+        prompt::confirm(question, details, &self.stop)
     }
 
     fn step_progress(&self, done: usize, total: usize, next: &str) {

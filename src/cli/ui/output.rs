@@ -15,15 +15,32 @@ use crate::core::base::text::{self, is_unprintable, printable};
 pub trait Render: Response {
     /// What goes to stdout, unless JSON does.
     fn text(&self) -> String;
+    /// The same, for a result that has more or less to say.
+    fn text_in(&self, detail: Detail) -> String {
+        if detail == Detail::Quiet && self.exit() == Exit::Done {
+            String::new()
+        } else {
+            self.text()
+        }
+    }
     /// What goes to stderr before the result, with JSON too.
     fn remarks_before(&self, _: &Output) {}
     /// What goes to stderr after the text, with JSON too.
     fn remarks_after(&self, _: &Output) {}
 }
 
+/// How much is said to people.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Quiet,
+    Usual,
+    Verbose,
+}
+
 /// Standard output and standard error.
 pub struct Output {
     json: bool,
+    detail: Detail,
     /// Whether each JSON object is one line.
     is_a_stream: Cell<bool>,
     /// The first failure to write a result, other than a closed pipe.
@@ -45,14 +62,24 @@ impl Output {
     pub fn new(json: bool) -> Self {
         Self {
             json,
+            detail: Detail::Usual,
             is_a_stream: Cell::new(false),
             write_error: OnceCell::new(),
             recording: None,
         }
     }
 
+    pub fn in_detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn detail(&self) -> Detail {
+        self.detail
+    }
+
     pub fn recording() -> Self {
         Self {
+            detail: Detail::Verbose,
             recording: Some(RefCell::default()),
             ..Self::new(true)
         }
@@ -87,7 +114,7 @@ impl Output {
     pub fn show_part(&self, result: &impl Render) {
         result.remarks_before(self);
         if !self.json || self.recording.is_some() {
-            self.say(&result.text());
+            self.say(&result.text_in(self.detail));
         }
         result.remarks_after(self);
     }
@@ -140,7 +167,9 @@ impl Output {
     }
 
     pub fn note(&self, text: &str) {
-        self.remark("Note:", Color::Cyan, text);
+        if self.detail != Detail::Quiet {
+            self.remark("Note:", Color::Cyan, text);
+        }
     }
 
     pub fn warning(&self, text: &str) {
@@ -175,6 +204,13 @@ impl Output {
 
     /// What the checks warn of, and the checks that could not run.
     pub fn advice(&self, warnings: &[String], unchecked: &[String]) {
+        if self.detail != Detail::Quiet {
+            self.advice_however_quiet(warnings, unchecked);
+        }
+    }
+
+    /// For a person who is about to be asked.
+    pub fn advice_however_quiet(&self, warnings: &[String], unchecked: &[String]) {
         for warning in warnings {
             self.warning(warning);
         }

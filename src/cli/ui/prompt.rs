@@ -17,8 +17,12 @@ pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// Fails unless the answer is `y` or `yes`.
-pub fn confirm(question: &str, stop: &Stop) -> Result<(), Problem> {
+/// Fails unless the answer is `y` or `yes`. If there is a way to `show_details`, `d` takes it, and asks again.
+pub fn confirm(
+    question: &str,
+    show_details: Option<impl Fn()>,
+    stop: &Stop,
+) -> Result<(), Problem> {
     if !has_terminal() {
         return Err(Problem::new(
             Exit::NotConfirmed,
@@ -27,23 +31,35 @@ pub fn confirm(question: &str, stop: &Stop) -> Result<(), Problem> {
         )
         .hint("add --yes to go ahead without being asked, or --dry-run to only look"));
     }
-    let _ = write!(io::stderr(), "\n{question} [y/N] ");
-    let answer = read_line(stop);
-    if answer.is_none() {
-        let _ = writeln!(io::stderr());
-    }
-    match answer
-        .unwrap_or_default()
-        .trim()
-        .to_ascii_lowercase()
-        .as_str()
-    {
-        "y" | "yes" => Ok(()),
-        _ => Err(Problem::new(
-            Exit::NotConfirmed,
-            ErrorCode::Declined,
-            "declined, so nothing was changed",
-        )),
+    let offer = if show_details.is_some() {
+        " (d shows every command and diff)"
+    } else {
+        ""
+    };
+    loop {
+        let _ = write!(io::stderr(), "\n{question}{offer} [y/N] ");
+        let answer = read_line(stop);
+        if answer.is_none() {
+            let _ = writeln!(io::stderr());
+        }
+        match (
+            answer
+                .unwrap_or_default()
+                .trim()
+                .to_ascii_lowercase()
+                .as_str(),
+            &show_details,
+        ) {
+            ("y" | "yes", _) => return Ok(()),
+            ("d", Some(show)) => show(),
+            _ => {
+                return Err(Problem::new(
+                    Exit::NotConfirmed,
+                    ErrorCode::Declined,
+                    "declined, so nothing was changed",
+                ));
+            }
+        }
     }
 }
 

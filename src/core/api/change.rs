@@ -1,5 +1,7 @@
 //! Sends a change or a task down the pipeline, with the caller at the other end.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -135,20 +137,23 @@ pub(super) enum Subject<'s> {
 /// Passes what the pipeline shows and asks on to the caller.
 pub(super) struct Relay<'r> {
     caller: &'r dyn Caller,
+    would_change: &'r Cell<bool>,
     subject: Subject<'r>,
     previewed: Option<Vec<String>>,
 }
 
 impl<'r> Relay<'r> {
-    pub fn new(context: &Context<'r>, subject: Subject<'r>) -> Self {
+    pub fn new(context: &'r Context<'r>, subject: Subject<'r>) -> Self {
         Self {
             caller: context.caller,
+            would_change: &context.would_change,
             subject,
             previewed: None,
         }
     }
 
     pub fn result(self, operation: Operation, state: &StateFolder) -> ChangeResult {
+        self.would_change.set(operation.status == Status::Previewed);
         ChangeResult {
             change: Change(operation),
             state: state.clone(),

@@ -1,5 +1,6 @@
 //! `compliance check`: how well this host is hardened, and a plan of the fixes.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ use crate::core::host::system::user::User;
 use crate::core::inspect::compliance::{
     Check, Facts, Finding, Framework, PLAN_HEADER, Verdict, plan_text,
 };
+use crate::core::settings::Config;
 use crate::core::view::View;
 
 /// What to check against.
@@ -24,6 +26,8 @@ pub struct CheckRequest {
     pub framework: Framework,
     /// A file to write the fixes to.
     pub plan: Option<PathBuf>,
+    /// Whether to leave out the checks that don't fail it.
+    pub only_failed: bool,
 }
 
 /// The checks of one framework.
@@ -36,6 +40,9 @@ pub struct Assessment {
     /// The file that the fixes are in, or would be in.
     #[serde(skip)]
     pub plan: Option<PathBuf>,
+    /// Of all the checks, those that are left out too.
+    #[serde(skip)]
+    verdicts: Vec<Verdict>,
     #[serde(skip)]
     is_strict: bool,
 }
@@ -56,6 +63,9 @@ pub struct Assessed {
     pub fix: Vec<String>,
     /// What the fix may break.
     pub caution: Option<String>,
+    /// The config's reason, if it is waived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<String>,
 }
 
 fn as_one_line<S: Serializer>(commands: &[String], to: S) -> Result<S::Ok, S::Error> {
@@ -66,29 +76,49 @@ fn as_one_line<S: Serializer>(commands: &[String], to: S) -> Result<S::Ok, S::Er
 impl Assessment {
     /// How many checks came to `verdict`.
     pub fn count(&self, verdict: Verdict) -> usize {
-        let checks = self.checks.iter();
-        checks.filter(|check| check.status == Some(verdict)).count()
+        self.verdicts.iter().filter(|&&own| own == verdict).count()
+    }
+
+    /// Whether `check` makes the exit code 3.
+    pub fn is_failed_by(&self, check: &Assessed) -> bool {
+        check.status == Some(Verdict::Fail)
+            || self.is_strict && check.status == Some(Verdict::CouldNotCheck)
     }
 }
 
 impl Response for Assessment {
     fn exit(&self) -> Exit {
-        let is_incomplete = self.is_strict && self.count(Verdict::CouldNotCheck) > 0;
-        exit_of_check(self.count(Verdict::Fail) > 0 || is_incomplete)
+        exit_of_check(self.checks.iter().any(|check| self.is_failed_by(check)))
     }
 }
 
 /// Runs every check. It changes nothing but the plan's file.
 pub fn check(context: &Context, request: CheckRequest) -> Result<Assessment> {
-    let CheckRequest { framework, plan } = request;
+    let CheckRequest {
+        framework,
+        plan,
+        only_failed,
+    } = request;
     context.require_no_change_options("compliance check")?;
     let dry_run = context.pipeline()?.dry_run;
     let checks = Check::all_for(framework);
+    let waivers = waivers(context)?;
+    let waiver = |check: &Check| waivers.get(&check.id.to_lowercase());
     let mut results = Vec::new();
     if !dry_run {
         context.look_here("compliance check", |view| {
             let facts = Facts::of(view, framework);
-            results.extend(checks.iter().map(|(check, _)| (check, check.run(&facts))));
+            for (check, _) in &checks {
+                let mut finding = check.run(&facts);
+                if waiver(check).is_some()
+                    && matches!(finding.verdict, Verdict::Fail | Verdict::CouldNotCheck)
+                {
+                    finding.verdict = Verdict::Waived;
+                    finding.fix.clear();
+                    finding.caution = None;
+                }
+                results.push((check, finding));
+            }
             if let Some(path) = &plan {
                 write_plan(context, path, &plan_text(framework, &results), view)?;
             }
@@ -98,17 +128,42 @@ pub fn check(context: &Context, request: CheckRequest) -> Result<Assessment> {
     let mut findings = results.iter().map(|(_, finding)| finding);
     let checks = checks
         .iter()
-        .map(|(check, control)| assessed(check, control, findings.next()));
-    Ok(Assessment {
+        .map(|(check, control)| assessed(check, control, findings.next(), waiver(check)));
+    let checks = Vec::from_iter(checks);
+    let mut assessment = Assessment {
         framework: framework.name(),
         dry_run,
-        checks: checks.collect(),
+        verdicts: checks.iter().filter_map(|check| check.status).collect(),
+        checks: Vec::new(),
         plan,
         is_strict: context.options.strict,
-    })
+    };
+    let is_listed = |check: &Assessed| dry_run || !only_failed || assessment.is_failed_by(check);
+    assessment.checks = checks.into_iter().filter(is_listed).collect();
+    Ok(assessment)
 }
 
-fn assessed(check: &Check, control: &'static str, finding: Option<&Finding>) -> Assessed {
+fn waivers(context: &Context) -> Result<BTreeMap<String, String>> {
+    let waivers = Config::standing()?.waivers;
+    let is_a_check = |id: &str| {
+        let mut all = Framework::ALL.into_iter().flat_map(Check::all_for);
+        all.any(|(check, _)| check.id.eq_ignore_ascii_case(id))
+    };
+    for id in waivers.keys().filter(|id| !is_a_check(id)) {
+        context.caller.warning(&format!(
+            "the config waives {}, which is no check",
+            text::quoted(id)
+        ));
+    }
+    Ok(waivers)
+}
+
+fn assessed(
+    check: &Check,
+    control: &'static str,
+    finding: Option<&Finding>,
+    waiver: Option<&String>,
+) -> Assessed {
     let fix = finding.iter().flat_map(|finding| &finding.fix);
     Assessed {
         id: check.id.clone(),
@@ -118,6 +173,9 @@ fn assessed(check: &Check, control: &'static str, finding: Option<&Finding>) -> 
         evidence: finding.map(|finding| finding.evidence.clone()),
         fix: fix.map(|command| format!("handrail {command}")).collect(),
         caution: finding.and_then(|finding| finding.caution.clone()),
+        waiver: waiver
+            .filter(|_| finding.is_some_and(|it| it.verdict == Verdict::Waived))
+            .cloned(),
     }
 }
 

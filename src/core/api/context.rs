@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::cmdfilter::Script;
 use crate::core::base::findings::Force;
-use crate::core::base::problem::{ErrorCode, Problem};
+use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text;
 use crate::core::host::Host;
 use crate::core::host::net::docker::{self, Labelled};
@@ -38,6 +38,8 @@ pub struct Options {
     pub disclosure: Disclosure,
     /// Whether standard output is for the result alone.
     pub json: bool,
+    pub verbose: bool,
+    pub detailed_exitcode: bool,
     pub session: Option<SessionId>,
     pub state_dir: Option<PathBuf>,
     pub reason: Option<String>,
@@ -86,6 +88,8 @@ pub struct Context<'c> {
     pub(super) stop: Stop,
     has_used_target: Cell<bool>,
     has_used_pipeline: Cell<bool>,
+    /// Whether a dry run has found something to do.
+    pub(super) would_change: Cell<bool>,
 }
 
 impl<'c> Context<'c> {
@@ -96,6 +100,7 @@ impl<'c> Context<'c> {
             stop,
             has_used_target: Cell::new(false),
             has_used_pipeline: Cell::new(false),
+            would_change: Cell::new(false),
         }
     }
 
@@ -111,6 +116,16 @@ impl<'c> Context<'c> {
         self.caller
     }
 
+    /// A command's `exit`, with the detail that the options ask for.
+    pub fn detailed(&self, exit: Exit) -> Exit {
+        let tells = self.options.detailed_exitcode && self.would_change.get();
+        if tells && exit == Exit::Done {
+            Exit::WouldChange
+        } else {
+            exit
+        }
+    }
+
     /// Says which options the command had no use for, so that nobody counts on them.
     pub fn note_unused_options(&self) {
         let only_read = !self.has_used_pipeline.get();
@@ -119,6 +134,10 @@ impl<'c> Context<'c> {
             ("--on", self.is_elsewhere() && !self.has_used_target.get()),
             ("--revert-after", only_read && has_timer),
             ("--reason", only_read && self.options.reason.is_some()),
+            (
+                "--detailed-exitcode",
+                only_read && self.options.detailed_exitcode,
+            ),
             ("--protect", only_read && !self.options.protect.is_empty()),
         ];
         for (flag, _) in flags.iter().filter(|(_, is_unused)| *is_unused) {
@@ -248,7 +267,7 @@ impl<'c> Context<'c> {
     }
 
     /// Like [`Self::state_folder`], for a command that may be looking for what sudo did.
-    pub fn state_folder_to_search(&self) -> Result<StateFolder> {
+    pub(super) fn state_folder_to_search(&self) -> Result<StateFolder> {
         let folder = self.state_folder()?;
         if let Some(roots) = folder.unreadable_root_folder() {
             self.caller.note(&format!(

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{Context, Response, exit_of_check};
 use crate::core::base::problem::{Exit, Problem};
+use crate::core::base::text;
 use crate::core::host::fs::files;
 use crate::core::inspect::trace::{Answer, Question};
 use crate::core::model::netfilter::iptables::{Backend, Chain, ChainName, Policy, Table};
@@ -70,6 +71,11 @@ pub struct ListedRule {
     pub number: usize,
     /// Its flags, as iptables writes them.
     pub rule: String,
+    /// Only with `--verbose`: what it has matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packets: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
 }
 
 impl Response for Listing {
@@ -115,12 +121,20 @@ pub fn list(context: &Context, request: &ListRequest) -> Result<Listing> {
                 bail!(path.no_such_chain(dump, wanted.as_str(), false));
             }
         }
+        let is_counted = context.options.verbose && dump.is_some();
+        let counters = is_counted
+            .then(|| view.host.read_counters(tool, table))
+            .transpose()?
+            .unwrap_or_default();
         Ok(Listing {
             family: tool.family,
             backend: tool.backend,
             error,
             table,
-            chains: chains.into_iter().map(listed).collect(),
+            chains: chains
+                .into_iter()
+                .map(|(name, chain)| listed(name, chain, counters.get(name)))
+                .collect(),
             managers: view
                 .firewall_tools()
                 .into_iter()
@@ -148,16 +162,53 @@ fn listed_table(key: &TableKey, state: &TableState) -> ListedTable {
     }
 }
 
-fn listed((name, chain): (&str, &Chain)) -> ListedChain {
-    let rules = (1..).zip(&chain.entries).map(|(number, entry)| ListedRule {
-        number,
-        rule: entry.rule.to_string(),
-    });
+fn listed(name: &str, chain: &Chain, counters: Option<&Vec<(u64, u64)>>) -> ListedChain {
+    // They were read apart, so the chain may have changed in between.
+    let counters = counters.filter(|all| all.len() == chain.entries.len());
+    let rules = chain
+        .entries
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| ListedRule {
+            number: index + 1,
+            rule: entry.rule.to_string(),
+            packets: counters.map(|all| all[index].0),
+            bytes: counters.map(|all| all[index].1),
+        });
     ListedChain {
         name: name.into(),
         policy: chain.policy,
         rules: rules.collect(),
     }
+}
+
+/// What `ufw status` prints.
+#[derive(Serialize)]
+pub struct UfwStatus {
+    pub status: String,
+}
+
+impl Response for UfwStatus {}
+
+/// `form` is `verbose`, `numbered` or nothing.
+pub fn ufw_status(context: &Context, form: &[String]) -> Result<UfwStatus> {
+    let form = form.join(" ").to_lowercase();
+    if !["", "verbose", "numbered"].contains(&form.as_str()) {
+        bail!(
+            Problem::invalid(format!("ufw has no status {}", text::quoted(&form)))
+                .hint("add verbose, numbered or nothing")
+        );
+    }
+    context.look_here("firewall ufw", |view| {
+        view.require_root("reading ufw's status")?;
+        let said = view
+            .host
+            .program("ufw")?
+            .output(["status"].into_iter().chain(form.split_whitespace()))?;
+        Ok(UfwStatus {
+            status: said.trim_end().into(),
+        })
+    })
 }
 
 /// The live rules of one IP version.

@@ -57,7 +57,28 @@ impl Response for Details {}
 /// Finds the operation whose id starts with `id`.
 pub fn show(context: &Context, id: &str) -> Result<Details> {
     let state = context.state_folder_to_search()?;
-    let mut operation = Journal::open_to_read(&state)?.find_operation(id)?;
+    let journal = Journal::open_to_read(&state)?;
+    let mut operation = if id.trim().eq_ignore_ascii_case("last") {
+        let newest = journal
+            .search(
+                &Filter {
+                    limit: Some(1),
+                    since: None,
+                },
+                &Search::default(),
+            )?
+            .pop();
+        newest.ok_or_else(|| {
+            Problem::new(
+                Exit::BadInput,
+                ErrorCode::NotFound,
+                "no operation is on record",
+            )
+            .hint("if the change was made with sudo, run this with sudo too")
+        })?
+    } else {
+        journal.find_operation(id)?
+    };
     let content_store = state.content_store().showing(context.options.disclosure);
     // The store has the contents only of what was carried out.
     for record in operation

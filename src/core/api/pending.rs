@@ -106,6 +106,7 @@ pub fn keep(context: &Context, id: Option<&str>) -> Result<Kept> {
     {
         bail!(moved("another change is pending now"));
     }
+    context.would_change.set(pipeline.dry_run);
     let (operation, changed_since) = if pipeline.dry_run {
         (found.operation, Vec::new())
     } else {

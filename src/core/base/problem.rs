@@ -15,6 +15,8 @@ pub enum Exit {
     BadInput = 2,
     Blocked = 3,
     NotConfirmed = 4,
+    /// Only with `--detailed-exitcode`.
+    WouldChange = 5,
 }
 
 /// An error as it is shown to the user, with the exit status that it leads to.

@@ -9,7 +9,7 @@ pub fn join<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     quoted.join(" ")
 }
 
-/// Quotes for an interactive shell too, and never emits a control character.
+/// Quotes for an interactive shell too. It emits no control character but the newlines that end a word.
 pub fn quote(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+./:,@".contains(c);
     // zsh expands a leading `=`.
@@ -29,7 +29,7 @@ pub fn quote(word: &str) -> String {
 }
 
 fn through_printf(word: &str) -> String {
-    // A substitution loses its last newlines, and only `$'…'` can spell them.
+    // A substitution loses its last newlines, and dash and fish have no `$'\n'`.
     let body = word.trim_end_matches('\n');
     let mut format = String::new();
     for byte in text::encode(body) {
@@ -39,10 +39,13 @@ fn through_printf(word: &str) -> String {
             let _ = write!(format, "\\{byte:03o}");
         }
     }
-    format!(
-        "\"$(printf '{format}')\"{}",
-        r"$'\n'".repeat(word.len() - body.len())
-    )
+    let ending = &word[body.len()..];
+    let quoted_ending = if ending.is_empty() {
+        String::new()
+    } else {
+        format!("'{ending}'")
+    };
+    format!("\"$(printf '{format}')\"{quoted_ending}")
 }
 
 #[cfg(test)]
@@ -52,7 +55,7 @@ mod tests {
 
     fn read_by(shell: &str, words: &[Vec<u8>]) -> Vec<Vec<u8>> {
         let line = join(words.iter().map(|word| text::decode(word)));
-        assert!(!line.contains(text::is_unprintable));
+        assert!(!line.contains(|c| c != '\n' && text::is_unprintable(c)));
         let script = format!("printf '%s\\0' {line}");
         let said = std::process::Command::new(shell)
             .args(["-c", &script])
@@ -75,7 +78,11 @@ mod tests {
 
     #[test]
     fn a_plain_posix_shell_reads_control_characters_back() {
-        let words = [b"-\x1b[2J\n%s\\".to_vec(), b"it's $(id) `id` \\'".to_vec()];
+        let words = [
+            b"-\x1b[2J\n%s\\".to_vec(),
+            b"it's $(id) `id` \\'".to_vec(),
+            b"a\n\n".to_vec(),
+        ];
         assert_eq!(read_by("sh", &words), words);
     }
 

@@ -16,13 +16,55 @@ impl Check for Applications {
         if proposal.steps().all(|step| step.target().is_some()) {
             return;
         }
-        let resources = proposal.steps().flat_map(|step| step.resources());
-        let subjects = resources
-            .map(|resource| resource.subject())
-            .chain([proposal.name]);
-        let words = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(subjects)).join(" ");
-        findings.add(check_operation(&words, proposal.before));
+        let words = subjects(proposal);
+        let mut found = check_operation(&words, proposal.before);
+        let is_traceable = proposal.obstacle.is_none() && !proposal.before.is_behind_exec();
+        let is_only_firewall = proposal.name.starts_with("firewall")
+            || words.strip_suffix(proposal.name) == Some("firewall ");
+        for app in App::ALL {
+            let is_left_to_the_trace =
+                is_traceable && (is_only_firewall || !app.is_concerned_beyond_the_firewall(&words));
+            if is_left_to_the_trace || warning(app, proposal.before).is_none() {
+                found
+                    .warnings
+                    .retain(|warning| !warning.starts_with(app.warning()));
+            }
+        }
+        findings.add(found);
     }
+}
+
+/// The words by which the applications that a change concerns are found.
+fn subjects(proposal: &Proposal) -> String {
+    let resources = proposal.steps().flat_map(|step| step.resources());
+    let subjects = resources
+        .map(|resource| resource.subject())
+        .chain([proposal.name]);
+    Vec::from_iter(indexmap::IndexSet::<_>::from_iter(subjects)).join(" ")
+}
+
+/// Warns of those whose connections the change `may_touch`.
+pub(super) fn warn_of(
+    may_touch: impl Fn(App) -> bool,
+    proposal: &Proposal,
+    findings: &mut Findings,
+) {
+    let words = subjects(proposal);
+    let apps = App::ALL
+        .into_iter()
+        .filter(|&app| app.is_concerned_by(&words) && may_touch(app));
+    findings
+        .warnings
+        .extend(apps.filter_map(|app| warning(app, proposal.before)));
+}
+
+/// `None` if it isn't there, or is a Docker that runs nothing.
+fn warning(app: App, view: &View) -> Option<String> {
+    let Sighting { signs, failure } = view.application(app);
+    let is_idle = app == App::Docker && failure.is_none() && view.containers().is_empty();
+    signs
+        .filter(|_| !is_idle)
+        .map(|signs| format!("{} ({signs})", app.warning()))
 }
 
 /// The applications that an operation of this name may affect.

@@ -99,7 +99,7 @@ impl Auditor {
     pub fn take_named(&mut self, path: &Path, name: &Path) {
         let so_far = (self.audited.len(), self.errors.len());
         if path.is_dir() {
-            self.search(path);
+            self.search(path, usize::MAX);
         } else {
             let text = files::read_named_up_to(path, LARGEST_FILE);
             let taken = text.and_then(|text| self.take(name, &text));
@@ -129,24 +129,34 @@ impl Auditor {
             Ok(text) => {
                 text.and_then(|text| self.take(path, &text).err().filter(|_| is_marked(&text)))
             }
-            Err(error) => Some(unreadable(path, error)),
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                Some(unreadable(path, error))
+            }
+            Err(error) => Some(files::unreadable(path, &error)),
         };
         self.errors.extend(failure);
     }
 
-    fn search(&mut self, folder: &Path) {
+    fn search(&mut self, folder: &Path, deepest: usize) {
         let is_searched = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !NOT_SEARCHED.iter().any(|name| entry.file_name() == *name)
         };
         for entry in WalkDir::new(folder)
+            .max_depth(deepest)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_searched)
         {
             match entry.as_ref().map(walkdir::DirEntry::path) {
-                Ok(path) if is_a_file_of(path, "toml json jsonc") => self.take_found(path),
+                Ok(path) if is_a_file_of(path, "toml json jsonc code-workspace") => {
+                    self.take_found(path)
+                }
                 Ok(path) if is_a_file_of(path, "yaml yml") => {
                     self.errors.extend(refusal_of_yaml(path))
+                }
+                // A client follows a link such as `.cursor`, but one may lead anywhere.
+                Ok(path) if deepest > 1 && path != folder && path.is_symlink() && path.is_dir() => {
+                    self.search(path, 1)
                 }
                 Ok(_) => {}
                 Err(error) => self

@@ -1,5 +1,6 @@
 //! An operation on record: the events that the journal holds, and the state that they add up to.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::ops::Range;
 
@@ -181,6 +182,9 @@ pub struct Attempt {
     /// What their steps come to. Each line goes on from "Would".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub meaning: Vec<String>,
+    /// Only for showing: the commands of a plan file, by their lines.
+    #[serde(skip)]
+    pub lines: BTreeMap<usize, String>,
     /// Whether it began with a checkpoint, and its steps are what others did under that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_under_checkpoint: bool,

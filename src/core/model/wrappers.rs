@@ -81,18 +81,19 @@ fn is_except(word: &&str) -> bool {
 
 /// `None` if that can't be told.
 fn list_has(list: &[&str], has: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
-    list.rsplit(is_except)
-        .fold(Some(false), |is_excepted, part| {
-            let answers = Vec::from_iter(part.iter().map(|pattern| has(pattern)));
-            let is_listed = [Some(true), None]
-                .into_iter()
-                .find(|it| answers.contains(it));
-            match (is_listed, is_excepted) {
-                (None, _) | (_, Some(true)) => Some(false),
-                (Some(Some(true)), Some(false)) => Some(true),
-                _ => None,
-            }
-        })
+    let mut is_excepted = Some(false);
+    for part in list.rsplit(is_except) {
+        let answers = Vec::from_iter(part.iter().map(|pattern| has(pattern)));
+        let is_listed = [Some(true), None]
+            .into_iter()
+            .find(|it| answers.contains(it));
+        is_excepted = match (is_listed, is_excepted) {
+            (None, _) | (_, Some(true)) => Some(false),
+            (Some(Some(true)), Some(false)) => Some(true),
+            _ => None,
+        };
+    }
+    is_excepted
 }
 
 fn has_client(pattern: &str, client: IpAddr) -> Option<bool> {

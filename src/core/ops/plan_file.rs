@@ -10,7 +10,15 @@ use crate::core::pipeline::{Plan, Planner, line_name};
 const MOST_COMMANDS: usize = 1000;
 
 /// Each with the number of its line.
-pub struct PlanFile(pub Vec<(usize, Box<dyn Planner>)>);
+pub struct PlanFile(pub Vec<Line>);
+
+/// One command of a plan file.
+pub struct Line {
+    pub number: usize,
+    /// As the history would keep it.
+    pub asked: String,
+    pub planner: Box<dyn Planner>,
+}
 
 impl Planner for PlanFile {
     fn name(&self) -> &'static str {
@@ -18,18 +26,25 @@ impl Planner for PlanFile {
     }
 
     fn runs_a_command(&self) -> bool {
-        self.0.iter().any(|(_, planner)| planner.runs_a_command())
+        self.0.iter().any(|line| line.planner.runs_a_command())
     }
 
     fn plan(&self, plan: &mut Plan, journal: &Journal) -> Result<()> {
         if self.0.is_empty() {
             plan.note("the plan has no commands");
         }
-        self.0.iter().try_for_each(|(number, planner)| {
-            plan.line(*number, |plan| {
-                plan.have_planned(&**planner, Some(*number), journal)
-            })
-        })
+        self.0.iter().try_for_each(
+            |Line {
+                 number,
+                 asked,
+                 planner,
+             }| {
+                plan.lines.insert(*number, asked.clone());
+                plan.line(*number, |plan| {
+                    plan.have_planned(&**planner, Some(*number), journal)
+                })
+            },
+        )
     }
 }
 

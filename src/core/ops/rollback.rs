@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::{backup, readers};
 use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::printable;
-use crate::core::journal::{Journal, Operation, Status};
+use crate::core::journal::{Journal, Operation, Status, Typed};
 use crate::core::pipeline::{Plan, Planner, Reach};
 use crate::core::settings::SessionId;
 
@@ -88,7 +88,10 @@ impl Planner for Rollback {
                 );
             }
             journal.wait_for_programs_of(operation);
-            match (why_not(operation), &self.of) {
+            let obstacle = why_not(operation);
+            plan.meaning
+                .extend(obstacle.is_none().then(|| self.undoing(operation)));
+            match (obstacle, &self.of) {
                 (Some(reason), _) => {
                     plan.note(format!("operation {} {reason}", operation.short_id()))
                 }
@@ -106,6 +109,26 @@ impl Planner for Rollback {
                         format!(
                             "{} stays as it is, since it is no FRR router",
                             printable(&it.device_name)
+                        )
+                    }));
+                    let is_saving = |typed: &Typed| {
+                        ["wr", "copy "].iter().any(|it| {
+                            typed
+                                .command
+                                .trim()
+                                .trim_start_matches("do ")
+                                .starts_with(it)
+                        })
+                    };
+                    let saved = operation
+                        .attempt
+                        .commands
+                        .iter()
+                        .filter(|typed| is_saving(typed));
+                    plan.findings.warnings.extend(saved.map(|typed| {
+                        format!(
+                            "what {} has saved stays, so save again after this",
+                            printable(&typed.device_name)
                         )
                     }));
                     let under = operation.pending_under(journal).into_iter();
@@ -147,6 +170,27 @@ impl Planner for Rollback {
             readers::load_ufws_rules(plan)?;
         }
         Ok(())
+    }
+}
+
+impl Rollback {
+    /// Which operation it takes back, and whose that is.
+    fn undoing(&self, operation: &Operation) -> String {
+        let attempt = &operation.attempt;
+        let part = match self.of {
+            Undone::Line(_, number) => format!("line {number} of "),
+            _ => String::new(),
+        };
+        format!(
+            "undo {part}operation {} ({}), made by {} on {}",
+            operation.short_id(),
+            printable(attempt.origin.asked.as_ref().unwrap_or(&attempt.name)),
+            printable(&attempt.user),
+            operation
+                .time
+                .with_timezone(&chrono::Local)
+                .format("%Y-%m-%d %H:%M:%S")
+        )
     }
 }
 

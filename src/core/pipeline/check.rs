@@ -275,6 +275,7 @@ impl Pipeline {
             safety: findings,
             guarded: plan.guarded.clone(),
             meaning: plan.meaning.clone(),
+            lines: plan.lines.clone(),
             is_under_checkpoint: plan.snapshot.is_some(),
             had_way_in: plan.snapshot.is_some()
                 && self.streams.is_some()

@@ -1,5 +1,6 @@
 //! A plan: steps, each assessed against the host as the ones before it would leave it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -42,6 +43,8 @@ pub struct Plan<'h> {
     pub is_beyond_models: bool,
     /// What its steps come to, in an admin's terms. Each line goes on from "Would".
     pub meaning: Vec<String>,
+    /// The commands of a plan file, by their lines.
+    pub lines: BTreeMap<usize, String>,
     /// What a command that it runs gets of the user's surroundings.
     pub streams: Streams,
     /// Whether it is one line of a plan file.
@@ -92,6 +95,7 @@ impl<'h> Plan<'h> {
             extent: Extent::Whole,
             snapshot: None,
             meaning: Vec::new(),
+            lines: BTreeMap::new(),
             streams: Streams::Kept,
             is_a_line: false,
             failure: None,

@@ -1,5 +1,6 @@
 //! Standing choices, from `config.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -21,6 +22,8 @@ pub struct Config {
     pub whitelist: Option<PathBuf>,
     pub targets: Option<Vec<TargetName>>,
     pub readers: Readers,
+    /// The reason for each check of `compliance` that is waived, by its id.
+    pub waivers: BTreeMap<String, String>,
 }
 
 pub fn path_in(config_folder: &Path) -> PathBuf {
@@ -42,6 +45,7 @@ impl Config {
                 .map(|list| path.with_file_name("").join(list)));
             whole.targets = whole.targets.or(config.targets);
             whole.readers = whole.readers.over(config.readers);
+            whole.waivers = config.waivers.into_iter().chain(whole.waivers).collect();
         }
         Ok(whole)
     }
@@ -116,16 +120,43 @@ impl Config {
                     );
                 }
                 "readers" => config.readers = Readers::parse(value)?,
+                "waivers" => read_waivers("", value, &mut config.waivers)?,
                 // A misspelt dry_run must not mean a live change.
                 _ => {
                     return Err(
-                        Problem::invalid(format!("{} is not a setting", quoted(&key)))
-                            .hint("the settings are dry_run, whitelist, targets and readers"),
+                        Problem::invalid(format!("{} is not a setting", quoted(&key))).hint(
+                            "the settings are dry_run, whitelist, targets, readers and waivers",
+                        ),
                     );
                 }
             }
         }
         Ok(config)
+    }
+}
+
+/// To TOML, an id without quotes is a table within a table.
+fn read_waivers(
+    id: &str,
+    value: toml::Value,
+    all: &mut BTreeMap<String, String>,
+) -> Result<(), Problem> {
+    match value {
+        toml::Value::Table(parts) => parts.into_iter().try_for_each(|(part, value)| {
+            read_waivers(
+                format!("{id}.{}", part.trim()).trim_start_matches('.'),
+                value,
+                all,
+            )
+        }),
+        toml::Value::String(reason) if !id.is_empty() && !reason.trim().is_empty() => {
+            all.insert(id.to_lowercase(), reason.trim().into());
+            Ok(())
+        }
+        _ => Err(
+            Problem::invalid(format!("the waiver {} has no reason", quoted(id)))
+                .hint("under [waivers], write: \"CHECK\" = \"why it may fail here\""),
+        ),
     }
 }
 

@@ -155,5 +155,7 @@ fn gone(id: &str) -> Problem {
         "no preview waits under {}: it was blocked, has been used, or is more than 15 minutes old",
         quoted(id)
     );
-    Problem::new(Exit::BadInput, ErrorCode::NotFound, message).hint("preview the change again")
+    Problem::new(Exit::BadInput, ErrorCode::NotFound, message).hint(
+        "`history` shows whether it was applied; unless a person has refused it, preview it again",
+    )
 }

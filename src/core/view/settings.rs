@@ -72,6 +72,11 @@ impl View<'_> {
         sysctl::also_set(key, value)
     }
 
+    /// The keys that can be set, that are no secrets, and that fit `pattern` part by part.
+    pub fn sysctls_like(&self, pattern: &str) -> Vec<String> {
+        sysctl::like(pattern)
+    }
+
     pub fn require_writable_sysctl(&self, key: &str) -> Result<(), Problem> {
         sysctl::may_write(&self.sysctl_like(key)).map_err(|error| {
             if error.kind() == ErrorKind::PermissionDenied && !user::is_root() {

@@ -59,7 +59,7 @@ pub struct RuleArgs {
     /// One line of text, up to 255 bytes; write --comment=-x if it starts with a dash
     #[arg(long, value_name = "TEXT")]
     comment: Option<String>,
-    /// Further matches, negations and target options, in iptables' words
+    /// Further matches, negations and target options, in iptables' words; the -- is optional
     #[arg(last = true, value_name = "MATCH")]
     extra: Vec<String>,
 }
@@ -86,10 +86,7 @@ pub fn rule_number(text: &str) -> Result<usize, Problem> {
     text.parse::<std::num::NonZeroU32>()
         .map(|number| number.get() as usize)
         .map_err(|_| {
-            let hint = match text {
-                "!" => "a negation goes last, after --, as in: -j DROP -- ! -s 10.0.0.0/8",
-                _ => "rules are numbered from 1, as `handrail firewall list` shows",
-            };
-            Problem::invalid(format!("{} is not a rule number", quoted(text))).hint(hint)
+            Problem::invalid(format!("{} is not a rule number", quoted(text)))
+                .hint("rules are numbered from 1, as `handrail firewall list` shows")
         })
 }

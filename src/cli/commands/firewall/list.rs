@@ -12,8 +12,11 @@ use crate::core::model::netfilter::iptables::{ChainName, Policy};
 
 /// Show all that filters this host, and which tool manages it
 #[derive(Args)]
-#[command(after_help = "Examples:\n  sudo handrail firewall list\n  \
-        sudo handrail firewall list PREROUTING -t nat")]
+#[command(
+    after_help = "-v adds the packets and bytes that each rule has matched.\n\nExamples:\n  sudo \
+        handrail firewall list\n  \
+        sudo handrail firewall list PREROUTING -t nat"
+)]
 pub struct List {
     /// Only this chain
     chain: Option<ChainName>,
@@ -72,7 +75,16 @@ fn chain_text(chain: &ListedChain) -> String {
         text += "\n      no rules";
     }
     for listed in &chain.rules {
-        text += &format!("\n{:>4}  {}", listed.number, listed.rule);
+        let counters = listed
+            .packets
+            .zip(listed.bytes)
+            .map(|(packets, bytes)| format!("{packets:>9} packets {bytes:>12} bytes  "));
+        text += &format!(
+            "\n{:>4}  {}{}",
+            listed.number,
+            counters.unwrap_or_default(),
+            listed.rule
+        );
     }
     text
 }

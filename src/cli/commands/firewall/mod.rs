@@ -78,7 +78,7 @@ impl Firewall {
             Action::Chain(chain) => Request::change(chain.change()?),
             Action::Restore(restore) => Request::change(restore.change()),
             Action::Persist => Request::change(Persist),
-            Action::Ufw(ufw) => Request::change(ufw.change()?),
+            Action::Ufw(ufw) => ufw.request()?,
             Action::Nft(nft) => Request::change(nft.change()),
         })
     }

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::cli::input;
 use crate::cli::request::Request;
-use crate::cli::ui::{Output, Render};
+use crate::cli::ui::{Detail, Output, Render};
 use crate::core::api::firewall::{self, TraceRequest, Traced};
 use crate::core::base::problem::Problem;
 use crate::core::base::text::{self, quoted};
@@ -94,26 +94,76 @@ impl Render for Traced {
     }
 
     fn text(&self) -> String {
-        let path = path_text(&self.answer.path);
-        format!("{path}\n\n{}", verdict_text(self))
+        self.text_in(Detail::Usual)
+    }
+
+    fn text_in(&self, detail: Detail) -> String {
+        match detail {
+            Detail::Quiet if self.answer.verdict == Verdict::Accept => String::new(),
+            _ => format!(
+                "{}\n\n{}",
+                path_text(&self.answer.path, detail),
+                verdict_text(self)
+            ),
+        }
     }
 }
 
+/// Without the jumps that the packet comes back from with nothing done, and what it meets there.
+fn deciding(packet: &[Met]) -> Vec<&Met> {
+    let mut kept = Vec::new();
+    // The jumps that it is under, each with its place in `kept` and whether anything has come of it.
+    let mut jumps = Vec::<(&Met, usize, bool)>::new();
+    let leave = |jumps: &mut Vec<(&Met, usize, bool)>, kept: &mut Vec<_>| {
+        if let Some((_, place, false)) = jumps.pop() {
+            kept.truncate(place);
+        }
+    };
+    for met in packet {
+        let is_under = |jump: &Met| {
+            jump.table == met.table && jump.effect.strip_prefix("jump ") == met.chain.as_deref()
+        };
+        while jumps.last().is_some_and(|(jump, ..)| !is_under(jump)) {
+            leave(&mut jumps, &mut kept);
+        }
+        if met.effect.starts_with("jump ") {
+            jumps.push((met, kept.len(), false));
+        }
+        if !met.certain || !met.effect.starts_with("jump ") && met.effect != "return" {
+            jumps
+                .iter_mut()
+                .for_each(|(.., has_mattered)| *has_mattered = true);
+        }
+        kept.push(met);
+    }
+    while !jumps.is_empty() {
+        leave(&mut jumps, &mut kept);
+    }
+    kept
+}
+
 /// Packets that meet the same rules are shown together.
-fn path_text(path: &[Met]) -> String {
+fn path_text(path: &[Met], detail: Detail) -> String {
     let mut groups = indexmap::IndexMap::<String, Vec<&str>>::new();
     for packet in path.chunk_by(|a, b| a.packet == b.packet) {
-        groups
-            .entry(packet.iter().map(line).collect())
-            .or_default()
-            .push(packet[0].packet);
+        let shown = if detail == Detail::Verbose {
+            packet.iter().collect()
+        } else {
+            deciding(packet)
+        };
+        if !shown.is_empty() {
+            groups
+                .entry(shown.into_iter().map(line).collect())
+                .or_default()
+                .push(packet[0].packet);
+        }
     }
     let shown: Vec<_> = groups
         .iter()
         .map(|(lines, packets)| format!("The {}:{lines}", text::list(packets)))
         .collect();
     if shown.is_empty() {
-        "It meets no rule.".into()
+        "It meets no rule that decides anything.".into()
     } else {
         shown.join("\n")
     }

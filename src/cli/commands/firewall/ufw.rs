@@ -4,6 +4,9 @@ use anyhow::{Result, bail};
 use clap::{ArgMatches, Args};
 
 use crate::cli::global::Forced;
+use crate::cli::request::Request;
+use crate::cli::ui::Render;
+use crate::core::api::firewall::{UfwStatus, ufw_status};
 use crate::core::base::problem::Problem;
 use crate::core::base::shell;
 use crate::core::ops::firewall;
@@ -15,15 +18,26 @@ use crate::core::ops::firewall;
         sudo handrail firewall ufw enable"
 )]
 pub struct Ufw {
-    /// allow, deny, reject, limit, delete, insert, prepend, route, default, enable or disable, and
-    /// the rest as ufw takes it
+    /// status, allow, deny, reject, limit, delete, insert, prepend, route, default, logging, enable,
+    /// disable or reload, and the rest as ufw takes it
     #[arg(required = true)]
     words: Vec<String>,
 }
 
 impl Ufw {
-    pub fn change(self) -> Result<firewall::Ufw> {
-        firewall::Ufw::new(self.words)
+    pub fn request(self) -> Result<Request> {
+        if self.words[0].eq_ignore_ascii_case("status") {
+            return Ok(Request::call(move |context| {
+                ufw_status(context, &self.words[1..])
+            }));
+        }
+        Ok(Request::change(firewall::Ufw::new(self.words)?))
+    }
+}
+
+impl Render for UfwStatus {
+    fn text(&self) -> String {
+        self.status.clone()
     }
 }
 

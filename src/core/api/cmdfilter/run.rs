@@ -143,6 +143,9 @@ pub fn run(context: &Context, request: RunRequest) -> Result<RunResult> {
     let mut relay = Relay::new(context, Subject::Scripts(&scripts));
     let operation = pipeline.run_task(&mut run, &mut relay)?;
     let dry_run = operation.attempt.dry_run;
+    context
+        .would_change
+        .set(operation.status == Status::Previewed);
     let is_declined = operation.status == Status::Declined;
     let jobs = run.jobs.iter().filter(|_| !is_declined);
     let undo = format!(

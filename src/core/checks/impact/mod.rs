@@ -9,15 +9,16 @@ use indexmap::{IndexMap, IndexSet};
 
 use self::services::Services;
 use super::vantage::{self, Kind, Vantage};
-use super::{Check, Proposal};
+use super::{Check, Proposal, applications};
 use crate::core::base::findings::Findings;
 use crate::core::base::problem::Problem;
 use crate::core::base::text;
 use crate::core::model::netfilter::Family;
+use crate::core::model::netfilter::iptables::Policy;
 use crate::core::model::netfilter::numbers::{DNS, TCP, UDP};
 use crate::core::model::netfilter::ruleset::{Field, Firewall, Rule, Side, Span};
 use crate::core::model::netfilter::trace::{Connection, Impact, Tracer};
-use crate::core::view::{HostNetwork, Resource, View};
+use crate::core::view::{App, HostNetwork, Resource, View};
 
 /// Of the sources that the changed rules name.
 const MOST_NAMED: usize = 16;
@@ -59,19 +60,30 @@ impl Check for ImpactOnOthers {
         if families.is_empty() || proposal.before.is_behind_exec() {
             return;
         }
-        if let Err(problem) = judge(proposal.before, proposal.after(), &families, findings) {
-            let unknown = format!("impact on other connections: {problem}");
-            findings.unchecked.push(unknown);
-        }
+        let mut own = Findings::default();
+        let touched = judge(proposal.before, proposal.after(), &families, &mut own).unwrap_or_else(
+            |problem| {
+                own.unchecked
+                    .push(format!("impact on other connections: {problem}"));
+                HashSet::new()
+            },
+        );
+        applications::warn_of(
+            |app| touched.contains(&app) || !own.unchecked.is_empty(),
+            proposal,
+            findings,
+        );
+        findings.add(own);
     }
 }
 
+/// Gives the applications that the change may touch.
 fn judge(
     before: &View,
     after: &View,
     families: &[Family],
     findings: &mut Findings,
-) -> Result<(), Problem> {
+) -> Result<HashSet<App>, Problem> {
     let change_of = |family| Change::between(before, after, family);
     let changes: Vec<_> = families
         .iter()
@@ -91,6 +103,7 @@ fn judge(
     let services = Services::of(after, findings)?;
     let mut report = Report::default();
     let mut other_versions = IndexMap::new();
+    let mut touched = HashSet::new();
     for service in &services.offered {
         let mut shifts = IndexMap::<Shift, Vec<&Vantage>>::new();
         let mut closed_to_many = HashSet::new();
@@ -102,6 +115,17 @@ fn judge(
                 );
                 shifts.entry(shift).or_default().push(vantage);
             }
+        }
+        let losses = shifts
+            .iter()
+            .filter(|(shift, _)| matches!(shift, Shift::Closes(_) | Shift::MayClose(_)));
+        for vantage in losses.flat_map(|(_, vantages)| vantages) {
+            touched.extend(service.application(after));
+            touched.extend(
+                (vantage.is_within_host() && vantage.kind != Kind::Loopback).then_some(App::Docker),
+            );
+            // An editor's remote server is reached through loopback, on any port.
+            touched.extend((vantage.kind == Kind::Loopback).then_some(App::VsCode));
         }
         let is_only_within_host = shifts
             .values()
@@ -143,11 +167,20 @@ fn judge(
             .into_iter()
             .map(|(fate, names)| format!("{} {fate}", text::list(names))),
     );
-    changes.iter().for_each(|change| {
+    for change in &changes {
+        let so_far = findings.warnings.len();
         change.check_outbound(&services, findings);
+        // Any of them may need the host's own connections.
+        touched.extend(
+            App::ALL
+                .into_iter()
+                .filter(|_| findings.warnings.len() > so_far),
+        );
         change.check_containers(findings);
-    });
-    Ok(())
+        // What passes between containers is not traced.
+        touched.extend((!change.is_only_of_input()).then_some(App::Docker));
+    }
+    Ok(touched)
 }
 
 /// For each thing that happens, the services that it happens to.
@@ -254,6 +287,33 @@ impl Change {
                 let trace = tracer.trace_afresh(&self.after, &connection);
                 tracer.is_working(&trace) != Some(false)
             })
+    }
+
+    /// Whether all that differs is in chains for what comes in to this host itself.
+    fn is_only_of_input(&self) -> bool {
+        let others = |firewall: &Firewall| {
+            let chains = firewall.iter().flat_map(|table| &table.chains);
+            let others = chains.filter(|(name, _)| {
+                !name.to_lowercase().contains("input") && !name.contains("_IN_")
+            });
+            let summed_up = others.map(|(name, chain)| {
+                let policy = chain
+                    .base
+                    .as_ref()
+                    .map(|base| base.policy)
+                    .filter(|it| *it != Policy::Accept);
+                (
+                    name.to_string(),
+                    policy,
+                    Vec::from_iter(chain.rules.iter().map(|rule| rule.fingerprint)),
+                )
+            });
+            Vec::from_iter(
+                summed_up.filter(|(_, policy, rules)| policy.is_some() || !rules.is_empty()),
+            )
+        };
+        self.old_network.addresses().len() == self.network.addresses().len()
+            && others(&self.before) == others(&self.after)
     }
 
     /// Whether a new rule is meant to keep packets for this host's own `port` out.

@@ -11,7 +11,7 @@ use crate::core::checks::vantage::{Kind, Vantage};
 use crate::core::model::netfilter::Family;
 use crate::core::model::netfilter::numbers::{self, DHCP_CLIENT, DHCP6_CLIENT, TCP, UDP};
 use crate::core::model::netfilter::trace::Connection;
-use crate::core::view::View;
+use crate::core::view::{App, View};
 
 const MOST_SERVICES: usize = 512;
 const MOST_PEERS: usize = 32;
@@ -131,6 +131,13 @@ impl Service {
             inode,
             user,
         }
+    }
+
+    pub fn application(&self, view: &View) -> Option<App> {
+        if self.container.is_some() {
+            return Some(App::Docker);
+        }
+        App::behind(self.port, &view.holder_of(self.inode).unwrap_or_default())
     }
 
     /// `None` if it doesn't listen where that client could reach it.

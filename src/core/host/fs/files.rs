@@ -39,10 +39,10 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
     if file.metadata()?.len() > most_bytes
         || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes
     {
-        return Err(io::Error::other(format!(
-            "it is over the limit of {} MiB",
-            most_bytes / MIB
-        )));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {} MiB", most_bytes / MIB),
+        ));
     }
     Ok(bytes)
 }
@@ -50,8 +50,9 @@ fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
 fn text_of(bytes: &[u8]) -> io::Result<String> {
     let text = decode(bytes);
     if text.bytes().take(4).any(|byte| byte == 0) {
-        Err(io::Error::other(
-            "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8",
+        Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it is not text, or is UTF-16 with no byte-order mark",
         ))
     } else {
         Ok(text)
@@ -98,9 +99,12 @@ pub fn named_text(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
     text_of(bytes).map_err(|error| unreadable(path, &error))
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Problem {
-    Problem::invalid(format!("can't read {}: {error}", path.display()))
-        .hint("check the path, and that you may read it")
+pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::invalid(format!("can't read {}: {error}", path.display())).hint(match error.kind() {
+        io::ErrorKind::FileTooLarge => "make sure that this is the file you mean, or split it",
+        io::ErrorKind::InvalidData => "save it as UTF-8",
+        _ => "check the path, and that you may read it",
+    })
 }
 
 pub fn services() -> Services {

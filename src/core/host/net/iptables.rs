@@ -123,6 +123,29 @@ impl Host {
         }
     }
 
+    /// Packets and bytes, for each rule of each chain in `table`.
+    pub fn read_counters(
+        &self,
+        tool: Tool,
+        table: Table,
+    ) -> Result<BTreeMap<String, Vec<(u64, u64)>>, Problem> {
+        let save = self.program(&format!("{}-save", self.iptables_name(tool)))?;
+        let saved = save.output(["-c", "-t", table.name()])?;
+        let counted = saved.lines().filter_map(|line| {
+            let (counters, rule) = line.strip_prefix('[')?.split_once("] -A ")?;
+            let (packets, bytes) = counters.split_once(':')?;
+            Some((
+                rule.split(' ').next()?,
+                (packets.parse().ok()?, bytes.parse().ok()?),
+            ))
+        });
+        let mut chains = BTreeMap::<_, Vec<_>>::new();
+        for (chain, counters) in counted {
+            chains.entry(chain.to_owned()).or_default().push(counters);
+        }
+        Ok(chains)
+    }
+
     /// The text of `ipset save`.
     pub fn read_ipsets(&self) -> Result<String, Problem> {
         self.program("ipset")?.output(["save"])

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use rustix::fs::{CWD, Dir, Mode, OFlags, openat};
 
 use crate::core::base::text::{self, is_among};
+use crate::core::model::sysctl as model;
 use crate::core::model::sysctl::{normal_key, path};
 
 /// Secrets, what a link sets by itself, what acts when it is read, and old names whose reading the
@@ -25,6 +26,31 @@ pub fn visit_writable(
 ) {
     let folder = CString::new(format!("/proc/sys/{top}")).unwrap_or_default();
     let _ = visit(CWD, folder, top, &has_link, &mut each);
+}
+
+pub fn like(pattern: &str) -> Vec<String> {
+    let can_be_set = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_secret = name.ends_with("_key") || is_among(&name, NOT_VISITED);
+        !is_secret
+            && path
+                .metadata()
+                .is_ok_and(|found| found.is_file() && !found.permissions().readonly())
+    };
+    let mut paths = vec![PathBuf::from("/")];
+    for part in model::path(pattern).iter().skip(1) {
+        let part = wildmatch::WildMatch::new(&part.to_string_lossy());
+        let entries = paths
+            .iter()
+            .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        paths = entries
+            .filter(|it| part.matches(&it.file_name().to_string_lossy()))
+            .map(|it| it.path())
+            .collect();
+    }
+    paths.sort();
+    let key = |path: PathBuf| model::normal_key(&path.to_string_lossy()["/proc/sys/".len()..]);
+    paths.into_iter().filter(can_be_set).map(key).collect()
 }
 
 /// By way of each folder's descriptor, since a path here is slow to walk.

@@ -25,6 +25,13 @@ pub fn needs_root(doing: &str) -> Problem {
         .hint("run the same command with sudo")
 }
 
+/// The words that sudo was given, if they start the server for an agent.
+pub fn agents_sudo_command() -> Option<Vec<String>> {
+    let line = std::env::var("SUDO_COMMAND").ok().filter(|_| is_root())?;
+    let words = Vec::from_iter(line.split(' ').map(String::from));
+    (words[0].ends_with("/handrail") && words.iter().any(|word| word == "mcp")).then_some(words)
+}
+
 /// Leaves this thread, and those that it starts, the rights of whoever ran sudo, or else nobody's.
 pub fn give_up_root() -> std::io::Result<()> {
     use rustix::thread::{self, Gid, Uid};

@@ -47,6 +47,8 @@ pub enum Verdict {
     Fail,
     NotApplicable,
     CouldNotCheck,
+    /// It fails, or could not be checked, and the config says why that is so.
+    Waived,
 }
 
 /// The result of one check: its verdict, the evidence, and how to fix a failure.

@@ -19,6 +19,8 @@ const ABOUT_MCP: &str = "mcp mcpconfig mcpserver modelcontextprotocolservers";
 const ABOUT_OTHERS: &str = "inputs repository bugs author funding license oauth icons";
 const TRANSPORTS: &str = "stdio http sse ws streamablehttp local remote";
 
+const TRANSLATIONS: &str = "locales locale i18n l10n lang translations";
+
 static CONFIG_NAME: LazyLock<Regex> =
     pattern!(r"(?i)(^|[/._-])mcp([._-]?(config|settings|servers))?\.jsonc?$");
 
@@ -56,10 +58,25 @@ pub fn all_in(document: &Node, file: &str) -> Result<Vec<Wiring>, Problem> {
         all.extend(server_json::all_in(document)?);
         others.retain(|(key, _)| !is_among(&plain(key), "packages remotes"));
     }
-    let is_named_so = CONFIG_NAME.is_match(file);
+    // A translation has the same keys as what it is about.
+    let is_named_so =
+        CONFIG_NAME.is_match(file) && !file.split('/').any(|part| is_among(part, TRANSLATIONS));
     let is_about_mcp = is_named_so || is_a_bare_map(document);
+    // Other programs have `servers` with URLs too.
+    let is_meant = |entry: &Node| {
+        let url = text(entry, "url")
+            .ok()
+            .flatten()
+            .map(|url| url.text.to_lowercase());
+        let is_mcps = url.is_none_or(|url| url.contains("mcp") || url.contains("/sse"));
+        is_wired(entry)
+            && (is_mcps
+                || is_surely_one(entry)
+                || !file.contains('.')
+                || file.to_lowercase().contains("mcp"))
+    };
     for (key, node) in &others {
-        if plain(key) == "servers" && node.entries().iter().any(|(_, entry)| is_wired(entry)) {
+        if plain(key) == "servers" && node.entries().iter().any(|(_, entry)| is_meant(entry)) {
             each_is_a_server(node, &mut all)?;
         } else {
             search(key, node, is_about_mcp, &mut all)?;
@@ -96,8 +113,6 @@ fn is_a_manifest(document: &Node) -> Result<bool, Problem> {
 
 /// A plugin's file is the map of servers itself, and may have any name.
 fn is_a_bare_map(document: &Node) -> bool {
-    let is_surely_one =
-        |entry: &Node| is_wired(entry) && (entry.has("args") || has_a_transport(entry));
     let mut entries = document
         .entries()
         .iter()
@@ -106,12 +121,24 @@ fn is_a_bare_map(document: &Node) -> bool {
         && entries.any(|(_, entry)| is_surely_one(entry))
 }
 
+fn is_surely_one(entry: &Node) -> bool {
+    let has_arguments = matches!(
+        entry.get("args"),
+        Ok(Some(Node {
+            value: Value::List(_),
+            ..
+        }))
+    );
+    is_wired(entry) && (has_arguments || has_a_transport(entry))
+}
+
 fn search(
     key: &str,
     node: &Node,
     is_about_mcp: bool,
     all: &mut Vec<Wiring>,
 ) -> Result<(), Problem> {
+    let is_in_a_config = is_about_mcp;
     let name = plain(key);
     let last_part = plain(key.rsplit('.').next().unwrap_or(key));
     let says_mcp = is_among(&name, ABOUT_MCP) || is_among(&last_part, SERVER_MAPS);
@@ -119,7 +146,11 @@ fn search(
         || is_about_mcp
             && (!is_among(&name, ABOUT_OTHERS) || has_a_transport(node) || node.has("command"));
     match &node.value {
-        _ if is_among(&name, SERVER_MAPS) => each_is_a_server(node, all)?,
+        _ if is_among(&name, SERVER_MAPS) && (is_in_a_config || !is_only_words(node)) => {
+            each_is_a_server(node, all)?
+        }
+        _ if is_among(&name, SERVER_MAPS)
+            && !node.entries().iter().any(|(_, entry)| is_wired(entry)) => {}
         _ if server_json::is_one(node) => all.extend(server_json::all_in(node)?),
         _ if is_about_mcp && is_wired(node) => all.push(wiring::named_server(key, node)?),
         // Gemini CLI's.
@@ -175,6 +206,15 @@ fn each_is_a_server(map: &Node, all: &mut Vec<Wiring>) -> Result<(), Problem> {
         all.push(wiring::named_server(name, entry)?);
     }
     Ok(())
+}
+
+/// As in a translation, where no client would find a server to start.
+fn is_only_words(map: &Node) -> bool {
+    let mut entries = map.entries().iter().map(|(_, entry)| entry);
+    entries
+        .clone()
+        .any(|entry| matches!(entry.value, Value::Text(_)))
+        && !entries.any(is_surely_one)
 }
 
 fn is_wired(entry: &Node) -> bool {

@@ -395,6 +395,18 @@ fn a_server_is_found_in_any_clients_layout_and_other_files_hold_none() {
         ),
         ("a.json", json!({"build": shell})),
         (
+            "en.json",
+            json!({"mcpServers": {"title": "MCP servers", "form": {"name": "Name"}}}),
+        ),
+        (
+            "locales/de/mcp.json",
+            json!({"form": {"command": "Befehl", "args": "Argumente"}}),
+        ),
+        (
+            "cfg.json",
+            json!({"servers": {"alpha": {"ip": "10.0.0.1", "url": "http://a.example"}}}),
+        ),
+        (
             "mcp.json",
             json!({"inputs": [{"type": "promptString"}], "servers": {}}),
         ),

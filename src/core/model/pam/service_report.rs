@@ -51,7 +51,17 @@ impl ServiceReport {
             report.answer(&[Kind::Auth, Kind::Account], report.visitor(true), setup);
         report.wrong_password =
             report.answer(&[Kind::Auth, Kind::Account], report.visitor(false), setup);
-        let auth_fails = report.answer(&[Kind::Auth], report.visitor(true), setup) == Answer::Deny;
+        // A stack that is only for a group's members works, if it lets those in.
+        let auth_fails = [false, true].into_iter().all(|is_member| {
+            report.answer(
+                &[Kind::Auth],
+                Visitor {
+                    is_member,
+                    ..report.visitor(true)
+                },
+                setup,
+            ) == Answer::Deny
+        });
         let stacks = &report.service.stacks;
         let jumps = stacks
             .iter()

@@ -83,6 +83,35 @@ impl Config {
         (counts_once && !first.value.eq_ignore_ascii_case(&own.value)).then_some(first)
     }
 
+    /// The new text of each file that sets the key `name` for everybody, with those lines commented out.
+    pub fn without(&self, name: &str) -> IndexMap<PathBuf, String> {
+        let is_for_all = |line: &&Line| {
+            line.condition
+                .iter()
+                .all(|it| it.eq_ignore_ascii_case("all"))
+        };
+        let mut files = IndexMap::<PathBuf, Vec<String>>::new();
+        for line in self
+            .lines
+            .iter()
+            .filter(is_for_all)
+            .filter(|line| line.key == name)
+        {
+            let old = || {
+                self.files[&line.file]
+                    .split_inclusive('\n')
+                    .map(Into::into)
+                    .collect()
+            };
+            let text = &mut files.entry(line.file.clone()).or_insert_with(old)[line.number - 1];
+            *text = format!("#{}", text.trim_start_matches('#'));
+        }
+        files
+            .into_iter()
+            .map(|(path, lines)| (path, lines.concat()))
+            .collect()
+    }
+
     /// The new text of each file that has to change for `settings`, which share a key, to be in
     /// effect.
     pub fn setting(&self, settings: &[&Setting]) -> IndexMap<PathBuf, String> {

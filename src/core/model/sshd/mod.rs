@@ -3,6 +3,7 @@
 mod config;
 mod edit;
 pub mod keys;
+mod lists;
 pub mod login;
 pub mod stand_in;
 pub mod wildcard;
@@ -13,6 +14,7 @@ use wildmatch::WildMatch;
 
 pub use self::config::Config;
 pub use self::edit::{DROP_IN, Setting};
+pub use self::lists::{Wish, granted};
 
 pub const MAIN: &str = "/etc/ssh/sshd_config";
 pub const USUAL_PAM_SERVICE: &str = "sshd";

@@ -9,7 +9,7 @@ use crate::core::base::problem::{ErrorCode, Problem};
 use crate::core::base::text::{is_among, printable, quoted};
 use crate::core::base::tree::{self, Tree};
 use crate::core::journal::Journal;
-use crate::core::model::sshd::{Config, Effective, Setting};
+use crate::core::model::sshd::{Config, Effective, Setting, Wish, granted};
 use crate::core::pipeline::{Plan, Planner};
 use crate::core::step::reloader::Reloader;
 use crate::core::view::{Server, View};
@@ -27,7 +27,9 @@ const SETTINGS: &str = "the settings";
 /// A request to give sshd the baseline's settings, the user's own, or both.
 pub struct Ssh {
     pub baseline: bool,
-    pub settings: Vec<Setting>,
+    pub settings: Vec<Wish>,
+    /// The keys that are to have their defaults.
+    pub unset: Vec<String>,
 }
 
 /// A view with some files rewritten.
@@ -66,7 +68,6 @@ impl Planner for Ssh {
             .split(' ')
             .map(str::parse)
             .collect::<Result<Vec<Setting>, _>>()?;
-        let wanted = self.by_key(if self.baseline { &baseline } else { &[] })?;
         let server = view.sshd();
         let mut draft = Draft {
             view: &view,
@@ -80,22 +81,52 @@ impl Planner for Ssh {
             }
             present => present?,
         };
+        let own = granted(&self.settings, &config, &present)?;
+        let mut wanted = by_key(&own, if self.baseline { &baseline } else { &[] })?;
+        for key in &self.unset {
+            let name = format!("{key}=-").parse::<Setting>()?.name();
+            if self
+                .settings
+                .iter()
+                .any(|wish| wish.setting().name() == name)
+            {
+                bail!(
+                    Problem::invalid(format!("{key} is both set and unset"))
+                        .hint("keep one of the two")
+                );
+            }
+            wanted.shift_remove(&name);
+            let changed = config.without(&name);
+            if changed.is_empty() {
+                plan.note(format!("no line sets {key} for everybody"));
+                continue;
+            }
+            require_effect(&name, key, &view)?;
+            draft.files.extend(
+                changed
+                    .into_iter()
+                    .map(|(path, text)| (tree::own_copy(&path), text)),
+            );
+            config = Config::read(&server.main_file(&draft), &draft)?;
+        }
+        for wish in &self.settings {
+            let Setting { key, value } = wish.setting();
+            let name = wish.setting().name();
+            if matches!(wish, Wish::Add(_))
+                && is_among(&name, "allowusers allowgroups")
+                && present.all(&name).is_empty()
+            {
+                plan.findings.warnings.push(format!(
+                    "{key} was not set, so this lets in nobody but {value}"
+                ));
+            }
+        }
         let meant = as_sshd_spells(&wanted, &present, &view)?;
         for (name, settings) in wanted
             .iter()
             .filter(|(name, _)| present.all(name) != meant.all(name))
         {
-            if is_among(name, "port listenaddress addressfamily")
-                && view.sshds_socket_ports().is_some()
-            {
-                bail!(
-                    Problem::invalid(format!(
-                        "{} has no effect here, since systemd listens for sshd",
-                        settings[0].key
-                    ))
-                    .hint("change its socket: systemctl edit ssh.socket")
-                );
-            }
+            require_effect(name, &settings[0].key, &view)?;
             let changed = config.setting(settings).into_iter();
             draft
                 .files
@@ -153,29 +184,36 @@ impl Planner for Ssh {
     }
 }
 
-impl Ssh {
-    /// By the names that `sshd -T` has for them. The user's own beat the baseline.
-    fn by_key<'s>(
-        &'s self,
-        baseline: &'s [Setting],
-    ) -> Result<IndexMap<String, Vec<&'s Setting>>, Problem> {
-        let mut own = IndexMap::<_, Vec<_>>::new();
-        self.settings
-            .iter()
-            .for_each(|setting| own.entry(setting.name()).or_default().push(setting));
-        if let Some(twice) = own
-            .values()
-            .find(|settings| settings.len() > 1 && !settings[0].adds_up())
-        {
-            return Err(Problem::invalid(format!("{} is given twice", twice[0].key))
-                .hint("keep one of the two"));
-        }
-        Ok(baseline
-            .iter()
-            .map(|setting| (setting.name(), vec![setting]))
-            .chain(own)
-            .collect())
+/// By the names that `sshd -T` has for them. The user's `own` beat the baseline.
+fn by_key<'s>(
+    own: &'s [Setting],
+    baseline: &'s [Setting],
+) -> Result<IndexMap<String, Vec<&'s Setting>>, Problem> {
+    let mut named = IndexMap::<_, Vec<_>>::new();
+    own.iter()
+        .for_each(|setting| named.entry(setting.name()).or_default().push(setting));
+    if let Some(twice) = named
+        .values()
+        .find(|settings| settings.len() > 1 && !settings[0].adds_up())
+    {
+        return Err(Problem::invalid(format!("{} is given twice", twice[0].key))
+            .hint("keep one of the two"));
     }
+    Ok(baseline
+        .iter()
+        .map(|setting| (setting.name(), vec![setting]))
+        .chain(named)
+        .collect())
+}
+
+fn require_effect(name: &str, key: &str, view: &View) -> Result<(), Problem> {
+    if is_among(name, "port listenaddress addressfamily") && view.sshds_socket_ports().is_some() {
+        return Err(Problem::invalid(format!(
+            "{key} has no effect here, since systemd listens for sshd"
+        ))
+        .hint("change its socket: systemctl edit ssh.socket"));
+    }
+    Ok(())
 }
 
 fn as_bad_input(problem: Problem) -> Problem {

@@ -140,11 +140,13 @@ impl Planner for FirewallChange {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
-        let at = ChainPath {
-            tool: plan.view().default_tool(self.family),
+        let view = plan.view().clone();
+        let of = |family| ChainPath {
+            tool: view.default_tool(family),
             table: self.table,
             chain: self.chain.clone(),
         };
+        let at = of(self.family);
         let mut push = |edit| plan.push(at.step(edit)).map(drop);
         match &self.action {
             Action::Policy(to) => push(Edit::Policy {
@@ -153,10 +155,12 @@ impl Planner for FirewallChange {
             })?,
             Action::CreateChain => push(Edit::CreateChain)?,
             Action::DeleteChain => push(Edit::DeleteChain)?,
-            Action::Add(specs, position) => specs
+            Action::Add(specs, position) => specs.iter().try_for_each(|(spec, shown)| {
+                add(plan, &of(spec.family), spec, *position, shown)
+            })?,
+            Action::Delete(specs) => specs
                 .iter()
-                .try_for_each(|(spec, shown)| add(plan, &at, spec, *position, shown))?,
-            Action::Delete(specs) => specs.iter().try_for_each(|spec| delete(plan, &at, spec))?,
+                .try_for_each(|spec| delete(plan, &of(spec.family), spec))?,
             Action::DeleteNumber(number, shown) => delete_number(plan, &at, *number, shown)?,
         }
         if plan.has_steps() {

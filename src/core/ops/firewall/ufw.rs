@@ -16,12 +16,12 @@ use crate::core::view::{FirewallManager, View};
 
 const VERBS: &[&str] = &[
     "allow", "deny", "reject", "limit", "delete", "insert", "prepend", "route", "default",
-    "enable", "disable",
+    "logging", "enable", "disable", "reload",
 ];
 /// ufw would ask a question of its own before these.
 const ASKING: &[&str] = &["enable", "delete"];
 /// These start ufw, which makes its kernel settings.
-const STARTING: &[&str] = &["enable", "default"];
+const STARTING: &[&str] = &["enable", "default", "reload"];
 
 /// A request to run ufw with these arguments, under handrail's checks and undo.
 pub struct Ufw {
@@ -35,7 +35,7 @@ impl Ufw {
             .filter(|verb| VERBS.contains(&verb.to_lowercase().as_str()))
         else {
             let hint = format!(
-                "it takes {}; for anything else, run ufw itself",
+                "it takes status, {}; for anything else: handrail guard -- ufw …",
                 text::list(VERBS)
             );
             bail!(
@@ -63,7 +63,7 @@ impl Ufw {
 
     /// Whether ufw starts or stops for it, and so runs its hooks.
     fn restarts(&self) -> bool {
-        ["enable", "disable", "default"].contains(&self.words[0].as_str())
+        ["enable", "disable", "default", "reload"].contains(&self.words[0].as_str())
     }
 
     fn arguments(&self) -> Vec<String> {

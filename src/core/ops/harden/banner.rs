@@ -67,6 +67,7 @@ impl Planner for Banner {
         }
         Ssh {
             baseline: false,
+            unset: Vec::new(),
             settings: vec![format!("Banner={FOR_THE_NETWORK}").parse()?],
         }
         .plan(plan, journal)

@@ -31,7 +31,7 @@ impl FromStr for Setting {
 
     fn from_str(assignment: &str) -> Result<Self, Problem> {
         let is_key = |key: &str| {
-            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-:@+".contains(c);
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-:@+*?".contains(c);
             key.split(['.', '/'])
                 .all(|part| !part.is_empty() && part.chars().all(is_plain))
         };
@@ -122,6 +122,39 @@ impl Planner for Sysctl {
     }
 
     fn plan(&self, plan: &mut Plan, _: &Journal) -> Result<()> {
+        let settings = self.spelt_out(plan.view())?;
+        Self { settings, ..*self }.plan_each(plan)
+    }
+}
+
+impl Sysctl {
+    /// With the keys that each pattern stands for. As in sysctl.d, a key that is named wins over a pattern.
+    fn spelt_out(&self, view: &View) -> Result<Vec<Setting>, Problem> {
+        let mut all = Vec::new();
+        for setting in &self.settings {
+            if !setting.key.contains(['*', '?']) {
+                all.push(setting.clone());
+                continue;
+            }
+            let mut keys = view.sysctls_like(&setting.key);
+            if keys.is_empty() {
+                let message = format!(
+                    "no kernel setting that can be set is like {}",
+                    quoted(&setting.key)
+                );
+                return Err(Problem::invalid(message)
+                    .hint("`sysctl -a` lists them; a * stands for one part of a key"));
+            }
+            keys.retain(|key| self.settings.iter().all(|named| named.key != *key));
+            all.extend(keys.into_iter().map(|key| Setting {
+                key,
+                value: setting.value.clone(),
+            }));
+        }
+        Ok(all)
+    }
+
+    fn plan_each(&self, plan: &mut Plan) -> Result<()> {
         // Those that change others go first, so that the others end as they were asked to.
         let mut settings = self.settings.clone();
         let before = plan.view().clone();
@@ -161,9 +194,7 @@ impl Planner for Sysctl {
         }
         Ok(())
     }
-}
 
-impl Sysctl {
     /// For now and for every boot. Each is `KEY=VALUE`.
     pub fn lasting<'s>(settings: impl IntoIterator<Item = &'s str>) -> Result<Self, Problem> {
         Ok(Self {
@@ -306,7 +337,6 @@ mod tests {
             "../../etc/passwd=x",
             "/etc/passwd=x",
             "a..b=1",
-            "a.*=1",
             "a b=1",
             "a=1\nb=2",
         ] {

@@ -11,10 +11,11 @@ use regex::Regex;
 
 use super::{Visitor, Way, ways};
 use crate::core::base::problem::{ErrorCode, Problem};
-use crate::core::base::{parallel, text};
+use crate::core::base::{parallel, shell, text};
 use crate::core::host::net::network::HostNetwork;
 use crate::core::host::net::sockets::Role;
 use crate::core::host::system::program::Finished;
+use crate::core::host::system::user;
 use crate::core::host::twin::ssh::Knock;
 use crate::core::host::twin::{Client, Job, Report, Running, Streams};
 use crate::core::model::accounts::{PASSWD, SHADOW};
@@ -296,6 +297,10 @@ impl Visit<'_, '_> {
                 [None, None] => "sudo -n ".into(),
                 _ => format!("echo {PASSWORD} | sudo -S -p '' "),
             };
+            // An agent's account may well be allowed its server and nothing else.
+            let or_the_server = user::agents_sudo_command().filter(|_| !sudo.is_empty());
+            let or_the_server = or_the_server
+                .map(|words| format!(" || ({sudo}-l {} >/dev/null && echo 0)", shell::join(words)));
             let profile = if self.visitor.has_terminal {
                 format!("$SHELL -lc 'echo {FAREWELL}' </dev/null")
             } else {
@@ -316,7 +321,10 @@ impl Visit<'_, '_> {
                 has_password: methods
                     .is_some_and(|lists| lists.split(' ').all(|list| list.contains(','))),
                 has_terminal: self.visitor.has_terminal,
-                command: format!("echo {GREETING}; {sudo}id -u; {profile}"),
+                command: format!(
+                    "echo {GREETING}; {sudo}id -u{}; {profile}",
+                    or_the_server.unwrap_or_default()
+                ),
             }
         }));
         let place = if client.link == "lo" {

@@ -10,8 +10,11 @@ pub enum App {
     WebServers,
 }
 
+use super::probes::{DATABASES, WEB_SERVERS};
 use App::{Databases, Docker, McpServers, VsCode, WebServers};
 
+const OF_THE_FIREWALL: &str =
+    "firewall iptables nftables ufw port chain microsegmentation wireguard";
 /// An operation whose name holds one of the words concerns those applications.
 const CONCERNS: &[(&str, &[App])] = &[
     (
@@ -19,7 +22,7 @@ const CONCERNS: &[(&str, &[App])] = &[
         &[Docker],
     ),
     (
-        "firewall iptables nftables ufw port chain microsegmentation wireguard",
+        OF_THE_FIREWALL,
         &[Docker, Databases, WebServers, McpServers],
     ),
     (
@@ -54,11 +57,37 @@ impl App {
     }
 
     pub fn is_concerned_by(self, operation: &str) -> bool {
+        self == VsCode || self.concerns(operation).next().is_some()
+    }
+
+    /// Whether it is for more than what the operation does to connections, which a trace can tell.
+    pub fn is_concerned_beyond_the_firewall(self, operation: &str) -> bool {
+        self == VsCode
+            || self
+                .concerns(operation)
+                .any(|words| words != OF_THE_FIREWALL)
+    }
+
+    fn concerns(self, operation: &str) -> impl Iterator<Item = &'static str> {
         let operation = operation.to_lowercase();
-        let applies = |&(words, apps): &(&str, &[App])| {
-            apps.contains(&self) && words.split(' ').any(|word| operation.contains(word))
-        };
-        self == VsCode || CONCERNS.iter().any(applies)
+        let own = CONCERNS
+            .iter()
+            .filter(move |(_, apps)| apps.contains(&self));
+        own.map(|(words, _)| *words)
+            .filter(move |words| words.split(' ').any(|word| operation.contains(word)))
+    }
+
+    /// The one that a service is part of, by its port and the program that holds it.
+    pub fn behind(port: u16, program: &str) -> Option<Self> {
+        if DATABASES.iter().any(|(known, _)| *known == port) {
+            Some(Databases)
+        } else if WEB_SERVERS.contains(&program) {
+            Some(WebServers)
+        } else if program == "node" || program.starts_with("python") {
+            Some(McpServers)
+        } else {
+            program.starts_with("sshd").then_some(VsCode)
+        }
     }
 }
 

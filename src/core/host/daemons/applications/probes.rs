@@ -32,13 +32,13 @@ const VS_CODE_SERVER_FOLDERS: &[&str] = &[
     "/.vscode-server-insiders/",
     "/.vscode/cli/servers/",
 ];
-const DATABASES: &[(u16, &str)] = &[
+pub const DATABASES: &[(u16, &str)] = &[
     (5432, "PostgreSQL"),
     (3306, "MySQL/MariaDB"),
     (27017, "MongoDB"),
     (6379, "Redis"),
 ];
-const WEB_SERVERS: &[&str] = &["nginx", "apache2", "httpd"];
+pub const WEB_SERVERS: &[&str] = &["nginx", "apache2", "httpd"];
 const MOST_CONTAINER_NAMES: usize = 5;
 
 /// What the probes look at.

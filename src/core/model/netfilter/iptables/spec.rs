@@ -16,6 +16,12 @@ const LONGEST_INTERFACE: usize = 15;
 /// What one multiport match holds; a range counts twice.
 const MOST_PORTS: usize = 15;
 
+/// That lists of sources and destinations make.
+const MOST_RULES: usize = 20_000;
+
+/// A source and a destination. `None` is any.
+type Pair = (Option<IpNet>, Option<IpNet>);
+
 const PROTOCOLS_WITH_PORTS: &[&str] = &["tcp", "udp", "sctp", "dccp", "udplite"];
 
 /// The flags as they were typed.
@@ -59,10 +65,10 @@ impl RuleFlags {
         extra::check(&self.extra)?;
         let sources = networks(self.source.as_deref())?;
         let destinations = networks(self.destination.as_deref())?;
-        let mut named: Vec<IpNet> = extra::addresses(&self.extra)
+        let in_extra: Vec<IpNet> = extra::addresses(&self.extra)
             .map(network)
             .collect::<Result<_, _>>()?;
-        named.extend(sources.iter().chain(&destinations).flatten());
+        let pairs = pairs(&sources, &destinations)?;
 
         let protocol = self
             .protocol
@@ -75,11 +81,7 @@ impl RuleFlags {
                 .transpose()
         };
         let spec = RuleSpec {
-            family: family(
-                ipv6 || extra::implies_ipv6(&self.extra),
-                &named,
-                protocol.as_deref(),
-            )?,
+            family: Family::V4,
             source: None,
             destination: None,
             in_interface: self.in_interface.map(interface).transpose()?,
@@ -94,19 +96,55 @@ impl RuleFlags {
             extra: self.extra,
             protocol,
         };
-        let pairs = sources.iter().flat_map(|&source| {
-            destinations
-                .iter()
-                .map(move |&destination| (source, destination))
-        });
-        Ok(pairs
-            .map(|(source, destination)| RuleSpec {
+        let ipv6 = ipv6 || extra::implies_ipv6(&spec.extra);
+        let for_pair = |(source, destination): (Option<IpNet>, Option<IpNet>)| {
+            let named = Vec::from_iter(in_extra.iter().copied().chain(source).chain(destination));
+            let family = family(ipv6, &named, spec.protocol.as_deref())?;
+            Ok(RuleSpec {
+                family,
                 source,
                 destination,
                 ..spec.clone()
             })
-            .collect())
+        };
+        pairs.into_iter().map(for_pair).collect()
     }
+}
+
+/// Each source with each destination of its IP version. None may be left without a partner.
+fn pairs(sources: &[Option<IpNet>], destinations: &[Option<IpNet>]) -> Result<Vec<Pair>, Problem> {
+    let fits = |one: &Option<IpNet>, other: &Option<IpNet>| {
+        one.zip(*other)
+            .is_none_or(|(one, other)| one.addr().is_ipv4() == other.addr().is_ipv4())
+    };
+    for (side, others) in [(sources, destinations), (destinations, sources)] {
+        if let Some(Some(lone)) = side
+            .iter()
+            .find(|one| !others.iter().any(|other| fits(one, other)))
+        {
+            let family = Family::of(lone.addr());
+            let message = format!(
+                "{} is {family}, but the rule is for {}",
+                lone.addr(),
+                family.other()
+            );
+            return Err(
+                Problem::invalid(message).hint("give -s and -d addresses of the same IP versions")
+            );
+        }
+    }
+    if sources.len() * destinations.len() > MOST_RULES {
+        return Err(
+            Problem::invalid(format!("that is over the limit of {MOST_RULES} rules"))
+                .hint("put the addresses in an ipset, and match that"),
+        );
+    }
+    let all = sources
+        .iter()
+        .flat_map(|&source| destinations.iter().map(move |&to| (source, to)));
+    Ok(all
+        .filter(|(source, destination)| fits(source, destination))
+        .collect())
 }
 
 impl RuleSpec {
@@ -299,7 +337,7 @@ fn network(text: &str) -> Result<IpNet, Problem> {
     parsed.ok_or_else(|| {
         Problem::invalid(format!("{} is not an IP address or network", quoted(text))).hint(
             if text.starts_with('!') {
-                "a negation goes after --, as in: -- ! -s 10.0.0.0/8"
+                "a negation stands before its option, as in: ! -s 10.0.0.0/8"
             } else {
                 "give one like 192.0.2.7, 10.0.0.0/8 or 2001:db8::/32; host names are not looked up"
             },
