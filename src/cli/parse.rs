@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
@@ -55,7 +56,9 @@ pub fn as_command_line(words: &[String]) -> Vec<OsString> {
 
 /// A command that stands inside another, and so takes that one's global flags.
 pub fn inner(words: &[String]) -> Result<Command, Problem> {
-    let mut definition = Cli::command();
+    // A plan has hundreds, and each would take longer to define than to carry out.
+    static DEFINITION: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Cli::command().into());
+    let mut definition = DEFINITION.lock().unwrap_or_else(PoisonError::into_inner);
     let matches = match habits::matches(&mut definition, &mut as_command_line(words)) {
         Ok(matches) => matches,
         Err(error) if error.use_stderr() => return Err(usage_problem(&error)),

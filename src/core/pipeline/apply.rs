@@ -253,6 +253,9 @@ impl<'r, 'j, 'h> Applier<'r, 'j, 'h> {
             problem,
             landed: None,
         })?;
+        if let Step::Iptables(step) = &step {
+            self.live.follow(&before, step.at.tool, step.at.table);
+        }
         let done = step
             .apply(&before)
             .and_then(|()| step.verify(&before, &self.live))

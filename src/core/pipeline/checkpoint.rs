@@ -72,7 +72,7 @@ impl Plan<'_> {
                     .before
                     .content_store
                     .backups
-                    .make(Slot::new(path), &file, None);
+                    .make(Slot::new(path), &file);
             }
         }
     }

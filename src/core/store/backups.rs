@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ use anyhow::Result;
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Content, private};
+use super::Content;
+use super::private::{self, Batch};
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
 use crate::core::base::text::{self, any_path};
 use crate::core::host::fs::attributes::Attributes;
@@ -167,66 +169,41 @@ impl Backups {
     }
 
     /// Backs up the slot's original, which is open as `file`.
-    pub fn make(&self, slot: Slot, file: &File, set: Option<Set>) -> Result<Backup, Problem> {
-        let of_folder = |folder| Attributes::of(&paths::open_folder(folder).ok()??).ok();
-        let parents = slot
-            .original
-            .ancestors()
-            .skip(1)
-            .map_while(of_folder)
-            .collect();
-        let attributes =
-            Attributes::of(file).map_err(|error| paths::failure("read", &slot.original, &error))?;
-        self.store(slot, file, Some(attributes), parents, set)
+    pub fn make(&self, slot: Slot, file: &File) -> Result<Backup, Problem> {
+        let mut making = self.start_making(1, slot.original.display())?;
+        making.add(slot, file, None)?;
+        Ok(making.finish()?.remove(0))
     }
 
     /// Takes in a copy that another program made.
     pub fn adopt(&self, slot: Slot, copy: &File) -> Result<Backup, Problem> {
-        self.store(slot, copy, None, Vec::new(), None)
+        let mut making = self.start_making(1, slot.original.display())?;
+        making.store(slot, copy, None, Vec::new(), None)?;
+        Ok(making.finish()?.remove(0))
     }
 
-    fn store(
-        &self,
-        slot: Slot,
-        file: &File,
-        attributes: Option<Attributes>,
-        parents: Vec<Attributes>,
-        set: Option<Set>,
-    ) -> Result<Backup, Problem> {
-        let path = self.path(&slot);
-        let record = self.record_path(&slot.id);
-        let original = slot.original.clone();
-        let stored = (|| {
-            let (sha256, size_bytes) =
-                private::write(&path, |copy| Content::copy(&original, file, copy))?;
-            let backup = Backup {
-                slot,
-                size_bytes,
-                sha256,
-                attributes,
-                parents,
-                set,
-            };
-            private::write(&record, |file| {
-                file.write_all(&serde_json::to_vec(&backup)?)
-            })?;
-            anyhow::Ok(backup)
-        })();
-        stored.map_err(|error| {
-            let _ = fs::remove_file(&path);
-            Problem::failed(
-                ErrorCode::BackupFailed,
-                format!(
-                    "can't back up {} in {}: {error:#}",
-                    original.display(),
-                    self.folder.display()
-                ),
-            )
-            .hint(
-                "check that folder's rights and free space, or name another with \
-                 HANDRAIL_BACKUP_DIR",
-            )
+    /// For about `count` backups, which are made together or not at all.
+    pub fn start_making(&self, count: usize, what: impl Display) -> Result<Making<'_>, Problem> {
+        let batch = Batch::new(&self.folder, count).and_then(|batch| {
+            private::make_folder(&self.folder.join(RECORDS), "folder").map(|()| batch)
+        });
+        Ok(Making {
+            backups: self,
+            batch: batch.map_err(|error| self.failure(what, error))?,
+            made: Vec::new(),
+            last_parents: Default::default(),
         })
+    }
+
+    fn failure(&self, what: impl Display, error: impl Into<anyhow::Error>) -> Problem {
+        let message = format!(
+            "can't back up {what} in {}: {:#}",
+            self.folder.display(),
+            error.into()
+        );
+        Problem::failed(ErrorCode::BackupFailed, message).hint(
+            "check that folder's rights and free space, or name another with HANDRAIL_BACKUP_DIR",
+        )
     }
 
     /// Reads all of a copy, unless that has been done.
@@ -334,6 +311,80 @@ impl Backups {
         {
             let _ = fs::remove_file(draft.path());
         }
+    }
+}
+
+/// Backups that are being made. None is there before [`Self::finish`].
+pub struct Making<'b> {
+    backups: &'b Backups,
+    batch: Batch<'b>,
+    made: Vec<Backup>,
+    /// The last file's folder, with its attributes and those of the folders above it.
+    last_parents: (PathBuf, Vec<Attributes>),
+}
+
+impl Making<'_> {
+    pub fn add(&mut self, slot: Slot, file: &File, set: Option<Set>) -> Result<(), Problem> {
+        let folder = slot.original.parent().unwrap_or(&slot.original);
+        if self.last_parents.0 != folder {
+            let of_folder = |folder| Attributes::of(&paths::open_folder(folder).ok()??).ok();
+            self.last_parents = (
+                folder.into(),
+                folder.ancestors().map_while(of_folder).collect(),
+            );
+        }
+        let attributes =
+            Attributes::of(file).map_err(|error| paths::failure("read", &slot.original, &error))?;
+        self.store(
+            slot,
+            file,
+            Some(attributes),
+            self.last_parents.1.clone(),
+            set,
+        )
+    }
+
+    fn store(
+        &mut self,
+        slot: Slot,
+        file: &File,
+        attributes: Option<Attributes>,
+        parents: Vec<Attributes>,
+        set: Option<Set>,
+    ) -> Result<(), Problem> {
+        let backups = self.backups;
+        let original = slot.original.clone();
+        let failed = |error| backups.failure(original.display(), error);
+        let copied = self.batch.add(backups.path(&slot), |copy| {
+            Content::copy(&original, file, copy)
+        });
+        let (sha256, size_bytes) = copied.map_err(failed)?;
+        let backup = Backup {
+            slot,
+            size_bytes,
+            sha256,
+            attributes,
+            parents,
+            set,
+        };
+        let record = backups.record_path(&backup.slot.id);
+        self.batch
+            .add(record, |file| file.write_all(&serde_json::to_vec(&backup)?))
+            .map_err(failed)?;
+        self.made.push(backup);
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Vec<Backup>, Problem> {
+        if let Err(error) = self.batch.commit() {
+            self.made
+                .iter()
+                .for_each(|backup| _ = self.backups.remove(&backup.slot));
+            return Err(self
+                .backups
+                .failure(text::count(self.made.len(), "file"), error));
+        }
+        Ok(self.made)
     }
 }
 

@@ -3,13 +3,16 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use indexmap::IndexSet;
+use tempfile::TempPath;
 
 use crate::core::host::fs::trust;
 
 pub const DRAFT: &str = ".draft";
+const MOST_SYNCED_SINGLY: usize = 64;
 const PRIVATE: u32 = 0o700;
 
 pub fn make_folder(path: &Path, role: &str) -> Result<()> {
@@ -34,12 +37,59 @@ pub fn make_folder(path: &Path, role: &str) -> Result<()> {
 }
 
 pub fn write<T>(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T> {
-    let folder = path.parent().unwrap_or(path);
-    make_folder(folder, "folder")?;
-    let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
-    let filled = fill(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    File::open(folder)?.sync_all()?;
+    let mut batch = Batch::new(path.parent().unwrap_or(path), 1)?;
+    let filled = batch.add(path.into(), fill)?;
+    batch.commit()?;
     Ok(filled)
+}
+
+/// Files that get their names, in their order, only once all of them are on the disk.
+pub struct Batch<'f> {
+    /// Where the drafts are.
+    folder: &'f Path,
+    /// Whether one sync of the whole file system is quicker than one of each file.
+    is_large: bool,
+    drafts: Vec<(TempPath, PathBuf)>,
+}
+
+impl<'f> Batch<'f> {
+    pub fn new(folder: &'f Path, expected: usize) -> Result<Self> {
+        make_folder(folder, "folder")?;
+        Ok(Self {
+            folder,
+            is_large: expected > MOST_SYNCED_SINGLY,
+            drafts: Vec::new(),
+        })
+    }
+
+    /// `path` is in a folder that exists, on the same file system.
+    pub fn add<T>(
+        &mut self,
+        path: PathBuf,
+        fill: impl FnOnce(&mut File) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT)
+            .tempfile_in(self.folder)?;
+        let filled = fill(draft.as_file_mut())?;
+        if !self.is_large {
+            draft.as_file().sync_all()?;
+        }
+        self.drafts.push((draft.into_temp_path(), path));
+        Ok(filled)
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        if self.is_large {
+            rustix::fs::syncfs(File::open(self.folder)?)?;
+        }
+        let mut folders = IndexSet::<PathBuf>::new();
+        for (draft, path) in self.drafts {
+            draft.persist(&path)?;
+            folders.extend(path.parent().map(Into::into));
+        }
+        folders
+            .iter()
+            .try_for_each(|folder| File::open(folder)?.sync_all())
+    }
 }

@@ -25,6 +25,8 @@ pub(super) struct Files {
     /// Of files and folders, read without their contents. A prediction here beats `contents`.
     pub attributes: Part<PathBuf, Option<Attributes>>,
     services: Part<(), Services>,
+    /// Where paths lead on the host itself.
+    resolved: Part<PathBuf, Option<PathBuf>>,
 }
 
 /// What lies under a folder.
@@ -39,6 +41,14 @@ pub struct Descendants {
 impl View<'_> {
     /// The path with its links followed. `verb` says what it is wanted for.
     pub fn resolve(&self, verb: &str, path: &Path) -> Result<PathBuf, Problem> {
+        if self.files.nodes.predictions().next().is_none()
+            && let Some(known) = &*self
+                .files
+                .resolved
+                .get(path.into(), || Ok(paths::resolve(path).ok()))?
+        {
+            return Ok(known.clone());
+        }
         let resolved = paths::resolve_among(path, |path| self.foreseen_link(path));
         resolved.map_err(|error| paths::failure(verb, path, &error))
     }

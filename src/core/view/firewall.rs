@@ -24,6 +24,8 @@ use crate::core::model::netfilter::snapshot::{Snapshot, TableKey, TableState};
 pub(super) struct Rules {
     dumps: Part<Tool, Dump>,
     edited_dumps: Part<Tool, Edited<Dump>>,
+    /// What was read before a step changed one table.
+    earlier: Option<(Tool, Table, Rc<Dump>)>,
     has_legacy: Part<Family, bool>,
     outline: Part<(), Outline>,
     listing: Part<(), Listing>,
@@ -43,6 +45,8 @@ struct Compiled {
     rules: RuleCache,
     ipsets: Derived<(), Ipsets>,
     native_tables: Derived<TableName, ruleset::Table>,
+    /// By the tool, and by whether steps have edited its rules. `None` if they name sets.
+    iptables: Derived<(Tool, bool), Option<Vec<Rc<ruleset::Table>>>>,
 }
 
 impl View<'_> {
@@ -62,8 +66,18 @@ impl View<'_> {
     pub fn iptables(&self, tool: Tool) -> Reading<Dump> {
         match self.rules.edited_dumps.prediction(&tool) {
             Some(edited) => Ok(edited.value()),
-            None => self.ask(&self.rules.dumps, tool, || self.host.read_iptables(tool)),
+            None => self.ask(&self.rules.dumps, tool, || {
+                let earlier = self.rules.earlier.as_ref().filter(|(its, ..)| *its == tool);
+                let narrowly = earlier
+                    .and_then(|(_, table, dump)| self.host.read_iptables_again(tool, *table, dump));
+                narrowly.map_or_else(|| self.host.read_iptables(tool), Ok)
+            }),
         }
+    }
+
+    /// For a fresh view that is to read back a change to one table of what `before` has read.
+    pub fn follow(&mut self, before: &Self, tool: Tool, table: Table) {
+        self.rules.earlier = before.iptables(tool).ok().map(|dump| (tool, table, dump));
     }
 
     /// For rules that need no ipset. It compiles each only once for all of the views.
@@ -244,7 +258,7 @@ impl View<'_> {
         let mut tables = HashMap::new();
         for tool in Tool::all_for(family) {
             match self.iptables_in_use(tool) {
-                Ok(dump) => tables.extend(self.compile(tool, &dump)),
+                Ok(dump) => tables.extend(self.compile(tool, dump)),
                 Err(problem) if tool.backend == Backend::Legacy => {
                     let unread = ruleset::Table::unread(&tool.to_string(), &problem.message);
                     tables.insert(TableKey::of_iptables(tool, Table::Filter), unread.into());
@@ -281,24 +295,33 @@ impl View<'_> {
         Ok(BTreeMap::from_iter(tables).into_values().collect())
     }
 
-    fn compile(&self, tool: Tool, dump: &Dump) -> Vec<(TableKey, Rc<ruleset::Table>)> {
-        let plain = self.compiler(tool.family);
-        // The sets are read only if a rule turns out to need them.
-        let has_met_a_set = &self.rules.compiled.rules.has_met_a_set;
-        has_met_a_set.set(false);
-        let mut tables = plain.tables(dump, tool.backend);
-        if let Some(ipsets) = has_met_a_set.get().then(|| self.ipsets()).flatten() {
+    fn compile(&self, tool: Tool, dump: Rc<Dump>) -> Vec<(TableKey, Rc<ruleset::Table>)> {
+        let with = |ipsets| {
             let compiler = Compiler {
-                ipsets: Some(&ipsets),
-                ..plain
+                ipsets,
+                ..self.compiler(tool.family)
             };
-            tables = compiler.tables(dump, tool.backend);
-        }
-        dump.tables
+            Vec::from_iter(
+                compiler
+                    .tables(&dump, tool.backend)
+                    .into_iter()
+                    .map(Rc::new),
+            )
+        };
+        let compiled = &self.rules.compiled;
+        let is_edited = self.rules.edited_dumps.prediction(&tool).is_some();
+        let without_sets = compiled.iptables.get((tool, is_edited), dump.clone(), |_| {
+            compiled.rules.has_met_a_set.set(false);
+            Some(with(None)).filter(|_| !compiled.rules.has_met_a_set.get())
+        });
+        // The sets are read only if a rule turns out to need them.
+        let ipsets = without_sets.is_none().then(|| self.ipsets()).flatten();
+        let tables = Option::clone(&without_sets).unwrap_or_else(|| with(ipsets.as_deref()));
+        let keys = dump
+            .tables
             .keys()
-            .map(|&table| TableKey::of_iptables(tool, table))
-            .zip(tables.into_iter().map(Rc::new))
-            .collect()
+            .map(|&table| TableKey::of_iptables(tool, table));
+        keys.zip(tables).collect()
     }
 
     fn native(&self, name: &TableName) -> Reading<ruleset::Table> {

@@ -35,10 +35,9 @@ fn read_regular(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
 }
 
 fn read_open(file: File, most_bytes: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if file.metadata()?.len() > most_bytes
-        || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes
-    {
+    let size = file.metadata()?.len();
+    let mut bytes = Vec::with_capacity(size.min(most_bytes) as usize + 1);
+    if size > most_bytes || file.take(most_bytes + 1).read_to_end(&mut bytes)? as u64 > most_bytes {
         return Err(io::Error::new(
             io::ErrorKind::FileTooLarge,
             format!("it is over the limit of {} MiB", most_bytes / MIB),

@@ -65,12 +65,59 @@ impl Host {
             // Handles are matched to rules by position, so both must be of the same moment.
             match handles {
                 Some(handles) if nftables::generation() == generation => {
-                    return Ok(self.with_ids(dump?, &handles));
+                    return Ok(self.with_ids(
+                        Dump {
+                            generation,
+                            ..dump?
+                        },
+                        &handles,
+                    ));
                 }
                 Some(_) if readings < 3 || started.elapsed() < WAIT_FOR_CALM => {}
                 _ => return dump,
             }
         }
+    }
+
+    /// Reads only `table`, if the kernel has counted just one change since `earlier`, and that was there.
+    pub fn read_iptables_again(&self, tool: Tool, table: Table, earlier: &Dump) -> Option<Dump> {
+        const FEWEST_SPARED: usize = 500;
+        let others = earlier.tables.iter().filter(|(other, _)| **other != table);
+        let spared: usize = others
+            .flat_map(|(_, chains)| chains.values())
+            .map(|it| it.entries.len())
+            .sum();
+        let generation = Some(earlier.generation? + 1);
+        let old = earlier.tables.get(&table);
+        if spared < FEWEST_SPARED
+            || earlier.foreign.contains(&table)
+            || nftables::generation() != generation
+        {
+            return None;
+        }
+        // Unlike iptables-save, this fetches no other table's rules.
+        let listed = self
+            .program(&self.iptables_name(tool))
+            .ok()?
+            .output(["-t", table.name(), "-S"])
+            .ok()?;
+        let handles = BTreeMap::from([(table, nftables::handles(tool.family, table.name()).ok()?)]);
+        let mut own = self.with_ids(
+            Dump::parse(&format!("*{table}\n{listed}COMMIT\n")).ok()?,
+            &handles,
+        );
+        let chains = own
+            .tables
+            .swap_remove(&table)
+            .filter(|chains| Some(chains) != old)?;
+        let mut dump = Dump {
+            generation,
+            ..earlier.clone()
+        };
+        dump.tables.insert(table, chains);
+        dump.native_rules.retain(|(other, _)| *other != table);
+        dump.native_rules.extend(own.native_rules);
+        (own.foreign.is_empty() && nftables::generation() == generation).then_some(dump)
     }
 
     /// Names one life of the table that has this handle.

@@ -3,6 +3,7 @@
 mod field;
 pub mod sudoers;
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 pub use self::field::Field;
@@ -55,11 +56,31 @@ pub fn all(tree: &dyn Tree) -> Result<Vec<Account>, Problem> {
     let passwd = passwd?;
     let shadow = shadow?;
     let group = group?;
-    let shadow: std::collections::HashMap<_, _> = rows(&shadow)
+    let shadow: HashMap<_, _> = rows(&shadow)
         .filter(|row| row.len() >= 8)
         .map(|row| (row[0], row))
         .collect();
     let groups: Vec<_> = rows(&group).filter(|row| row.len() == 4).collect();
+    // The places of the groups that have each gid, and each member.
+    let mut by_gid = HashMap::<_, Vec<_>>::new();
+    let mut by_member = HashMap::<_, Vec<_>>::new();
+    for (place, group) in groups.iter().enumerate() {
+        by_gid.entry(group[2]).or_default().push(place);
+        group[3]
+            .split(',')
+            .for_each(|name| by_member.entry(name).or_default().push(place));
+    }
+    let groups_of = |name: &str, gid: &str| {
+        let places = by_gid
+            .get(gid)
+            .into_iter()
+            .chain(by_member.get(name))
+            .flatten();
+        BTreeSet::from_iter(places)
+            .into_iter()
+            .map(|&place| groups[place][0].into())
+            .collect()
+    };
     let account = |row: Vec<&str>| {
         let &[name, password, uid, gid, _, home, shell] = &row[..] else {
             return None;
@@ -76,11 +97,7 @@ pub fn all(tree: &dyn Tree) -> Result<Vec<Account>, Problem> {
             uid: uid.parse().ok()?,
             home: home.into(),
             shell: if shell.is_empty() { "/bin/sh" } else { shell }.into(),
-            groups: groups
-                .iter()
-                .filter(|group| group[2] == gid || group[3].split(',').any(|member| member == name))
-                .map(|group| group[0].into())
-                .collect(),
+            groups: groups_of(name, gid),
             password: match secret.map_or(password, |row| row[1]) {
                 "" => Password::Empty,
                 hash if hash.starts_with('!') => Password::Locked,

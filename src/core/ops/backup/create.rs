@@ -123,18 +123,15 @@ impl Task for Create {
 
     fn work(&mut self, _: &mut Journal, state: &StateFolder) -> Result<()> {
         let backups = state.backups();
+        let mut making = backups.start_making(
+            self.files.len(),
+            text::list(self.named.iter().map(|path| text::shown_path(path))),
+        )?;
         for path in &self.files {
             let set = self.sets.iter().find(|set| path.starts_with(&set.folder));
-            match open(path).and_then(|file| backups.make(Slot::new(path), &file, set.cloned())) {
-                Ok(backup) => self.made.push(backup),
-                Err(problem) => {
-                    self.made
-                        .drain(..)
-                        .for_each(|backup| _ = backups.remove(&backup.slot));
-                    return Err(problem.into());
-                }
-            }
+            making.add(Slot::new(path), &open(path)?, set.cloned())?;
         }
+        self.made = making.finish()?;
         Ok(())
     }
 

@@ -359,7 +359,7 @@ impl Kind for FileStep {
         let file =
             paths::open(&self.path).map_err(|error| paths::failure("read", &self.path, &error))?;
         let made = file
-            .map(|file| backups.make(slot.clone(), &file, None))
+            .map(|file| backups.make(slot.clone(), &file))
             .transpose()?;
         if made.is_some_and(|backup| backup.sha256 == expected.content) {
             Ok(())

@@ -52,6 +52,8 @@ pub struct Dump {
     pub foreign: Vec<Table>,
     /// The handles of rules that iptables lists but didn't write, and so may list wrongly.
     pub native_rules: Vec<(Table, u64)>,
+    /// nf_tables' count of changes when it was read, if that stood still meanwhile.
+    pub generation: Option<u64>,
 }
 
 static UNUSED_BUILT_IN: Chain = Chain {

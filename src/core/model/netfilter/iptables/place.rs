@@ -1,5 +1,7 @@
 //! Where a rule stood, told by its neighbours, so that it can be found after the chain has changed.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
@@ -14,8 +16,8 @@ pub struct Place {
     pub number: usize,
     /// Whether an identical rule stands earlier, so that `iptables -D` would take the wrong one.
     pub has_earlier_twin: bool,
-    above: Vec<Entry>,
-    below: Vec<Entry>,
+    above: Arc<[Entry]>,
+    below: Arc<[Entry]>,
 }
 
 impl Place {
@@ -24,8 +26,8 @@ impl Place {
         Self {
             number: above.len() + 1,
             has_earlier_twin: above.iter().any(|other| other.rule == entry.rule),
-            above: above[above.len().saturating_sub(REACH)..].to_vec(),
-            below: below[..below.len().min(REACH)].to_vec(),
+            above: above[above.len().saturating_sub(REACH)..].into(),
+            below: below[..below.len().min(REACH)].into(),
         }
     }
 
@@ -50,7 +52,7 @@ impl Place {
 
     /// Whether the neighbours have all been made anew, as by a script that flushes and refills.
     pub fn was_reloaded(&self, chain: &[Entry]) -> bool {
-        let neighbours = || self.above.iter().chain(&self.below);
+        let neighbours = || self.above.iter().chain(&*self.below);
         let has_words_of = |then: &Entry| chain.iter().any(|now| now.rule == then.rule);
         neighbours().any(has_words_of) && !neighbours().any(|then| chain.contains(then))
     }
@@ -76,7 +78,7 @@ impl Place {
         if self
             .above
             .iter()
-            .chain(&self.below)
+            .chain(&*self.below)
             .any(|known| known == other)
         {
             return;
@@ -88,7 +90,7 @@ impl Place {
                 .rev()
                 .take_while(|entry| of_other.below[..at].iter().any(|it| is_like(it, entry)))
                 .count();
-            self.above.insert(self.above.len() - between, other.clone());
+            self.above = inserted(&self.above, self.above.len() - between, other.clone());
             self.number += 1;
         } else if let Some(at) = of_other.above.iter().rposition(|entry| is_like(entry, own)) {
             let between = self
@@ -96,7 +98,7 @@ impl Place {
                 .iter()
                 .take_while(|entry| of_other.above[at + 1..].iter().any(|it| is_like(it, entry)))
                 .count();
-            self.below.insert(between, other.clone());
+            self.below = inserted(&self.below, between, other.clone());
         }
     }
 
@@ -144,7 +146,12 @@ impl Place {
         chain: &[Entry],
         favour_middle: bool,
     ) -> Vec<Option<usize>> {
-        let remembered: Vec<&Entry> = self.above.iter().chain(middle).chain(&self.below).collect();
+        let remembered: Vec<&Entry> = self
+            .above
+            .iter()
+            .chain(middle)
+            .chain(&*self.below)
+            .collect();
         let middle_row = middle.map(|_| self.above.len());
         let first_index = self.number - 1 - self.above.len();
         // A ban that is elsewhere now has been made anew, and says little of where the others are.
@@ -207,6 +214,12 @@ impl Place {
         }
         found
     }
+}
+
+fn inserted(entries: &[Entry], index: usize, entry: Entry) -> Arc<[Entry]> {
+    [&entries[..index], &[entry], &entries[index..]]
+        .concat()
+        .into()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod relation;
 mod set;
+mod shortcuts;
 mod statement;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 pub use self::set::{Data, Element, Set, Span, address_value, interface_span, interface_value};
+pub use self::shortcuts::Shortcuts;
 pub use self::statement::{BitOp, Expr, Field, Register, Side, Statement, Test, Verdict};
 use super::{Family, iptables, nft};
 
@@ -79,6 +81,7 @@ impl Hook {
 pub struct Chain {
     pub base: Option<Base>,
     pub rules: Vec<Rule>,
+    pub shortcuts: Shortcuts,
 }
 
 /// Where the kernel calls a chain.
@@ -164,7 +167,11 @@ impl Chain {
             rule.twins_before = *count;
             *count += 1;
         }
-        Self { base, rules }
+        Self {
+            base,
+            rules,
+            shortcuts: Shortcuts::default(),
+        }
     }
 }
 

@@ -240,7 +240,7 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    fn field(&self, field: Field, state: &State) -> Value {
+    pub(super) fn field(&self, field: Field, state: &State) -> Value {
         let packet = &state.packet;
         let role = self.role;
         let protocol = self.connection.protocol;

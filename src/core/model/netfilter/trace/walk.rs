@@ -107,10 +107,23 @@ impl<'f> Walk<'_, '_, 'f> {
         }
         self.callers.push(at.chain);
         let mut last_read = None;
-        for (number, rule) in (1..).zip(&chain.rules) {
+        let runs = chain.shortcuts.through(&chain.rules);
+        let mut number = 0;
+        let mut last_field = None;
+        while let Some(rule) = chain.rules.get(number) {
             if ways.is_empty() || self.tracer.logic.is_exhausted() {
                 break;
             }
+            let field = rule.gate.map(|(field, _)| field);
+            if std::mem::replace(&mut last_field, field) != field
+                && let Some(run) = runs.and_then(|runs| runs.get(&number))
+                && let [way] = &ways[..]
+                && matches!(self.field(run.field, &way.state), Value::Known(value) if !run.has_a_rule_for(value))
+            {
+                number += run.length;
+                continue;
+            }
+            number += 1;
             if let [way] = &ways[..]
                 && self.is_kept_out(rule, &way.state, &mut last_read)
             {
