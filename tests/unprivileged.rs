@@ -131,7 +131,7 @@ fn bad_input_is_refused_with_its_cause_before_anything_is_recorded() {
             "add INPUT -j DROP -- --modp=/tmp/x",
             "command or global option",
         ),
-        ("add INPUT -m state -j DROP", "unexpected argument"),
+        ("add INPUT -j DROP --dryrun", "unexpected argument"),
         ("add INPUT -j DROP --force=everything", "not a blocker code"),
         ("add INPUT -j DROP --no-dry-run", "contradict"),
         (

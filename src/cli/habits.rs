@@ -68,11 +68,13 @@ fn command(words: &[String], error: &Error) -> Option<Vec<String>> {
         }
         ("history", _) if is_an_id => format!("show {stray}"),
         ("rollback", _) if is_an_id => format!("operation {stray}"),
-        ("firewall", _) => COMMANDS
-            .iter()
-            .find(|(theirs, _)| is_among(&stray, theirs))?
-            .1
-            .into(),
+        // `-t nat` may come before it.
+        ("firewall", _) => {
+            let ours = |word: &String| COMMANDS.iter().find(|(theirs, _)| is_among(word, theirs));
+            let place = at + words[at..].iter().position(|word| ours(word).is_some())?;
+            let name = Vec::from_iter(ours(&words[place])?.1.split(' ').map(String::from));
+            return Some([&words[..at], &name, &words[at..place], &words[place + 1..]].concat());
+        }
         _ => return None,
     };
     let new = Vec::from_iter(in_its_place.split_whitespace().map(String::from));

@@ -143,6 +143,9 @@ fn logins(input: &str) {
             .iter()
             .flat_map(|setting| setting.parse())
             .for_each(|setting| drop(config.setting(&[&setting])));
+        config.without("port");
+        let wishes = Vec::from_iter(input.lines().flat_map(str::parse));
+        let _ = sshd::granted(&wishes, &config, &sshd::Effective::parse(input));
     }
     let effective = sshd::Effective::parse(input.split('\x0c').next().unwrap_or_default());
     let sudoers = accounts::sudoers::Sudoers::read(&files);
@@ -197,11 +200,15 @@ fn addon(input: &str) {
     let as_a_script =
         serde_json::json!({ "mcpServers": { "a": { "command": "sh", "args": ["-c", input] } } })
             .to_string();
-    [input, &as_a_script]
+    let as_a_helper =
+        serde_json::json!({ "a": { "url": input, "headersHelper": input } }).to_string();
+    [input, &as_a_script, &as_a_helper]
         .into_iter()
-        .flat_map(addon::read)
+        .flat_map(|text| [addon::read(text), addon::read_file(text, ".mcp.json")])
+        .flatten()
         .flatten()
         .for_each(|wiring| drop(wiring.audit(None)));
+    let _ = addon::Baseline::read(input);
 }
 
 fn settings(input: &str) {

@@ -91,6 +91,7 @@ fn a_rollout_stops_at_the_first_failure_and_a_lockout_heals_itself() {
     let mask = host.setup("ssh -i key -o BatchMode=yes alice@10.9.0.13 umask");
     assert!(["0022\n", "0002\n"].contains(&mask.as_str()), "{mask}");
     rollout("--limit n3,n4 -e handrail_force=lockout -e handrail_revert_after=25s")
+        .exits(2)
         .says("fatal: [n3]: UNREACHABLE")
         .does_not_say("[n4]");
     host.wait_until("docker exec n3 handrail history | grep -q 'revert timer  *applied'");
@@ -98,4 +99,60 @@ fn a_rollout_stops_at_the_first_failure_and_a_lockout_heals_itself() {
         .succeeds()
         .says(&mask)
         .does_not_say("DROP");
+}
+
+const MODULES: &str = r#"
+- hosts: all
+  become: true
+  gather_facts: false
+  tasks:
+    - handrail.host.checkpoint: { name: first, paths: [/srv] }
+    - handrail.host.guard: { command: "sh -c 'echo $0 >/srv/guarded' '$HOME'" }
+    - handrail.host.edit: { path: /etc/sudoers.d/ops, content: "bob ALL=(ALL) /usr/bin/id\n" }
+    - handrail.host.edit: { path: /srv/bare, content: "no newline" }
+"#;
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn guard_edit_and_checkpoint_are_modules_and_any_role_runs_under_a_timer() {
+    let host = TestHost::with_source().with_plain_sshd();
+    host.setup(
+        r#"ansible-galaxy collection install /srv/source/packaging/ansible
+           printf '%s\n' '[defaults]' remote_user=alice private_key_file=key host_key_checking=false timeout=8 \
+               interpreter_python=/usr/bin/python3 roles_path=/root/roles '[ssh_connection]' pipelining=true \
+               >ansible.cfg
+           mkdir -p roles/{good,bad}/tasks
+           echo '[{copy: {dest: /etc/by-role, content: a}}]' >roles/good/tasks/main.yml
+           echo '[{command: iptables -A INPUT -p tcp --syn -j REJECT}]' >roles/bad/tasks/main.yml"#,
+    );
+    let play = |words: &str| {
+        host.run(&format!(
+            "ip netns exec client ansible-playbook -i 10.0.0.1, {words}"
+        ))
+    };
+    host.write("tasks.yml", MODULES);
+    play("tasks.yml").succeeds().says("ok=4    changed=4");
+    assert_eq!(
+        host.setup("cat /srv/guarded /srv/bare"),
+        "$HOME\nno newline"
+    );
+    assert_eq!(
+        host.run("handrail --json history sessions").json()["sessions"][0]["operations"],
+        4
+    );
+    host.write("tasks.yml", &MODULES.replace("ALL=(ALL)", "ALL=(("));
+    play("tasks.yml")
+        .exits(2)
+        .says("ok=2    changed=0")
+        .says("syntax error");
+
+    let role = "handrail.host.guarded_role -e handrail_revert_after=25s -e handrail_role";
+    play(&format!("{role}=good")).succeeds();
+    assert_eq!(host.statuses()[0], "applied");
+    play(&format!("{role}=bad"))
+        .exits(2)
+        .says("UNREACHABLE")
+        .says("will undo itself");
+    host.wait_until("! iptables -S | grep -q REJECT");
+    host.setup("test -e /etc/by-role");
 }

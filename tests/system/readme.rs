@@ -1,4 +1,4 @@
-//! Runs the README's examples in order, as an admin over SSH.
+//! Runs the README's and the tour's examples in order, as an admin over SSH.
 
 use crate::support::TestHost;
 
@@ -13,6 +13,20 @@ const FINDERS: [&str; 4] = [
 #[test]
 #[ignore = "needs root: tests/run"]
 fn the_readmes_examples_do_what_it_says() {
+    follow(include_str!("../../README.md"));
+}
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn the_tour_does_what_it_says() {
+    follow(&include_str!("../../docs/tour.md").replace(
+        "sudo handrail edit /etc/ssh/sshd_config",
+        "sed '$aMaxAuthTries 5' /etc/ssh/sshd_config | sudo handrail edit /etc/ssh/sshd_config --from -",
+    ));
+}
+
+/// Each `…` in what an example prints stands for more, and so does the end of its last line.
+fn follow(page: &str) {
     let host = TestHost::new().with_sshd();
     host.setup("sed -i s/alice/%sudo/ /etc/sudoers.d/alice; usermod -aG sudo alice");
     let admin = host.ssh_from_client();
@@ -25,7 +39,7 @@ fn the_readmes_examples_do_what_it_says() {
         .succeeds();
     let before = host.state("/etc");
 
-    let blocks = include_str!("../../README.md")
+    let blocks = page
         .split("```console")
         .skip(1)
         .filter_map(|rest| rest.split("```").next());
@@ -33,7 +47,7 @@ fn the_readmes_examples_do_what_it_says() {
         .flat_map(|block| block.split("\n$ ").skip(1))
         .filter(|example| example.trim() != "tests/run")
         .collect();
-    assert!(examples.len() > 10);
+    assert!(examples.len() > 5);
     for example in examples {
         let (typed, printed) = example.split_once('\n').unwrap_or((example, ""));
         let command = typed
@@ -47,7 +61,9 @@ fn the_readmes_examples_do_what_it_says() {
                 } else {
                     0
                 });
-        printed.split("…\n").fold(ran, |ran, part| ran.says(part));
+        printed
+            .split("…\n")
+            .fold(ran, |ran, part| ran.says(part.trim_end()));
     }
     assert_eq!(host.state("/etc"), before);
 }

@@ -128,3 +128,26 @@ fn a_native_rule_that_iptables_cannot_list_hides_no_lockout() {
         .exits(1)
         .says("nft list ruleset");
 }
+
+#[test]
+#[ignore = "needs root: tests/run"]
+fn beside_a_large_table_only_the_changed_one_is_read_back_unless_others_have_changed_something() {
+    let host = TestHost::new();
+    host.setup(
+        "{ echo '*raw'; for n in {1..600}; do echo -A OUTPUT -o a$n; done; echo COMMIT; } | iptables-restore",
+    );
+    host.before_each("iptables-save", "echo >>/run/readings");
+    let add = |name: &str| {
+        host.run(&format!(
+            "handrail -y --protect 10.0.0.2:22 firewall add INPUT -i {name} -j DROP"
+        ))
+    };
+    add("a").succeeds();
+    assert_eq!(host.setup("cat /run/readings"), "\n");
+
+    host.before_each_iptables_command(
+        "[[ $* != *'-I INPUT'* ]] || /usr/sbin/iptables -t raw -A PREROUTING -j DROP",
+    );
+    add("b").exits(1).says("10.0.0.2");
+    assert_eq!(host.rules("INPUT"), ["-i a -j DROP"]);
+}

@@ -4,7 +4,7 @@
 - name: Roll a plan out
   hosts: "{{ handrail_hosts | default('all') }}"
   serial: "{{ handrail_batches | default([1, '25%']) }}"
-  any_errors_fatal: true
+  max_fail_percentage: 0
   # An unreachable host would not stop the next batch, so the last task makes it a failure.
   ignore_unreachable: true
   gather_facts: false
@@ -17,16 +17,4 @@
         force: "{{ handrail_force | default([]) }}"
       register: change
 
-    - name: Keep it, over a new connection
-      when: change is reachable and change.report.status == 'pending'
-      handrail.host.run:
-        command: [keep, "{{ change.report.operation_id }}"]
-      register: kept
-      vars:
-        # The shared connection outlives most lockouts, and so proves nothing.
-        ansible_ssh_extra_args: "{{ hostvars[inventory_hostname].ansible_ssh_extra_args | default('') }} -S none"
-
-    - name: Stop the rollout if the host can't be reached
-      when: change is unreachable or kept is unreachable
-      ansible.builtin.fail:
-        msg: no new connection could be made; a change that was applied will undo itself
+    - ansible.builtin.import_tasks: tasks/keep.yml

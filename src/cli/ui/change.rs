@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::words::time_ahead;
 use super::{Detail, Output, Render, preview};
 use crate::core::api::{ChangeResult, Response, TaskResult};
-use crate::core::base::problem::Exit;
+use crate::core::base::problem::{Exit, Problem};
 use crate::core::base::text;
 use crate::core::journal::{Operation, Outcome, Status, StepRecord};
 use crate::core::pipeline::recovery::Recover;
@@ -93,10 +93,24 @@ fn show_errors(operation: &Operation, out: &Output) {
     let blockers = &operation.attempt.safety.blockers;
     match operation.status {
         Status::Declined => out.refusal(error),
-        Status::Blocked if blockers.contains(error) => blockers
-            .iter()
-            .filter(|blocker| !operation.attempt.forced.contains(&blocker.code.to_string()))
-            .for_each(|blocker| out.problem(blocker)),
+        Status::Blocked if blockers.contains(error) => {
+            let forced = &operation.attempt.forced;
+            let mut left = blockers
+                .iter()
+                .filter(|it| !forced.contains(&it.code.to_string()))
+                .peekable();
+            while let Some(blocker) = left.next() {
+                // Blockers with one way out are given it once.
+                let hint = blocker
+                    .hint
+                    .clone()
+                    .filter(|_| left.peek().is_none_or(|next| next.hint != blocker.hint));
+                out.problem(&Problem {
+                    hint,
+                    ..blocker.clone()
+                });
+            }
+        }
         _ => out.problem(error),
     }
 }

@@ -15,7 +15,7 @@ use crate::core::pipeline::line_name;
 const MOST_LINES: usize = 48;
 const LINE_WIDTH: usize = 120;
 /// An abridged one still has its commands, if they are this few.
-const MOST_COMMAND_LINES: usize = 12;
+const MOST_COMMAND_LINES: usize = 20;
 const MOST_STEPS_NAMED: usize = 20;
 
 /// Gives the operation back if there is more to show of it.

@@ -20,6 +20,9 @@ impl Change {
         let note = || self.attempt.notes.first().cloned().unwrap_or_default();
         match &self.attempt.steps[..] {
             _ if self.attempt.name == "guard" => self.attempt.guarded.concat(),
+            [_, _, ..] if self.attempt.name == "apply" && self.attempt.origin.asked.is_some() => {
+                self.attempt.origin.asked.clone().unwrap_or_default()
+            }
             [] if self.attempt.is_under_checkpoint => "nothing that the checkpoint covers".into(),
             [] => note(),
             _ if !self.attempt.commands.is_empty() => note(),

@@ -40,13 +40,14 @@ impl Link {
     /// `columns` are the event's, from `operation_id` to `body`.
     pub(super) fn next(&self, columns: [&str; 5]) -> Self {
         let seq = self.seq + 1;
+        // Piece by piece, since a body may be many megabytes.
+        let start = Sha256::new_with_prefix(format!("{}\n{seq}", self.hash));
+        let whole = columns.iter().fold(start, |hash, column| {
+            hash.chain_update("\n").chain_update(column)
+        });
         Self {
             seq,
-            hash: text::hex(&Sha256::digest(format!(
-                "{}\n{seq}\n{}",
-                self.hash,
-                columns.join("\n")
-            ))),
+            hash: text::hex(&whole.finalize()),
         }
     }
 

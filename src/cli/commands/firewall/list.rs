@@ -42,6 +42,17 @@ impl Render for Listing {
             .for_each(|error| out.note(&format!("{error}, so its rules have no numbers")));
     }
 
+    fn remarks_after(&self, out: &Output) {
+        let own_view = match self.managers.first() {
+            Some(&"ufw") => "handrail firewall ufw status",
+            Some(&"firewalld") => "firewall-cmd --list-all",
+            _ => return,
+        };
+        if !out.is_json() {
+            out.note(&format!("for only what you have allowed: sudo {own_view}"));
+        }
+    }
+
     fn text(&self) -> String {
         let is_idle =
             |chain: &ListedChain| chain.rules.is_empty() && chain.policy == Some(Policy::Accept);

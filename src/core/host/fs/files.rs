@@ -102,6 +102,9 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
     Problem::invalid(format!("can't read {}: {error}", path.display())).hint(match error.kind() {
         io::ErrorKind::FileTooLarge => "make sure that this is the file you mean, or split it",
         io::ErrorKind::InvalidData => "save it as UTF-8",
+        _ if path.starts_with("/dev/fd") => {
+            "sudo doesn't pass <(…) on; pipe it in, and name the file as -"
+        }
         _ => "check the path, and that you may read it",
     })
 }
