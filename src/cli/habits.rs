@@ -168,14 +168,12 @@ fn belongs_to_a_match(flag: &Arg, value: Option<&String>, theirs: &[String]) -> 
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::cli::parse;
 
     /// `None` if it is refused.
     fn understood(line: &str) -> Option<String> {
         let mut words = parse::as_command_line(&shlex::split(line).unwrap());
-        let is_taken = matches(&mut parse::definition(), &mut words)
-            .map_or_else(|it| !it.use_stderr(), |_| true);
+        let is_taken = parse::matches(&mut words).map_or_else(|it| !it.use_stderr(), |_| true);
         is_taken.then(|| words[1..].join(" ".as_ref()).into_string().unwrap())
     }
 

@@ -52,7 +52,7 @@ pub fn run() -> ExitCode {
     completion::answer_if_asked();
     crate::core::store::show_progress_with(ui::progress::file);
     let mut words = commands::with_implied_subcommand(std::env::args_os().collect());
-    let parsed = habits::matches(&mut parse::definition(), &mut words);
+    let parsed = parse::matches(&mut words);
     let out = match &parsed {
         Ok(matches) => Output::new(matches.get_flag("json")).in_detail(global::detail(matches)),
         // A command line that doesn't parse still answers in JSON.

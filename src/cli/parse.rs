@@ -7,9 +7,10 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgMatches, Args, CommandFactory, FromArgMatches};
 
 use super::commands::{self, Command};
+use super::global::Global;
 use super::{Cli, global, habits, help};
 use crate::core::api::Options;
 use crate::core::base::problem::{ErrorCode, Exit, Problem};
@@ -17,6 +18,17 @@ use crate::core::base::problem::{ErrorCode, Exit, Problem};
 /// The whole command line, as clap knows it.
 pub fn definition() -> clap::Command {
     global::at_every_level(Cli::command())
+}
+
+/// Parses a whole command line, and leaves `words` as they were understood.
+pub fn matches(words: &mut Vec<OsString>) -> Result<ArgMatches, clap::Error> {
+    // To define every command takes longer than many take to run. Only help and errors need them all.
+    let likely = Global::augment_args(clap::Command::new("handrail"))
+        .subcommands(commands::named_in(words))
+        .subcommand_required(true);
+    global::at_every_level(likely)
+        .try_get_matches_from(&*words)
+        .or_else(|_| habits::matches(&mut definition(), words))
 }
 
 /// What the `matches` of a whole command line ask for.
@@ -33,8 +45,8 @@ pub fn whole(matches: &ArgMatches, words: &[OsString]) -> anyhow::Result<(Comman
 /// Like [`whole`], for a command line that asks for no help.
 pub fn words(words: &[String]) -> anyhow::Result<(Command, Options)> {
     let mut line = as_command_line(words);
-    let matches = habits::matches(&mut definition(), &mut line);
-    whole(&matches.map_err(|error| usage_problem(&error))?, &line)
+    let matches = matches(&mut line).map_err(|error| usage_problem(&error))?;
+    whole(&matches, &line)
 }
 
 /// The `help` that `words` asked for, in the compact form. That is worth making only to be shown.

@@ -13,13 +13,14 @@ fn a_dry_run_warns_shows_the_plan_and_changes_nothing() {
         .run("handrail --dry-run firewall add INPUT -p tcp --dport 22 -j ACCEPT")
         .succeeds();
     insta::assert_snapshot!(ran.transcript(), @r"
-    Warning: database connections may be affected (PostgreSQL on 5432)
     [DRY-RUN] Would execute:
       sudo iptables -t filter -I INPUT -p tcp --dport 22 -j ACCEPT
 
     Rollback command:
       sudo iptables -t filter -D INPUT -p tcp --dport 22 -j ACCEPT
     ");
+    host.run("handrail --dry-run firewall add INPUT -p tcp --dport 5432 -j DROP")
+        .says("Warning: database connections may be affected (PostgreSQL on 5432)");
     assert_eq!(
         host.setup("iptables-save; iptables-legacy-save; nft list ruleset"),
         ""

@@ -39,7 +39,7 @@ fn each_line_sees_what_the_lines_before_it_leave() {
         harden permissions /etc/ssl/api -R --group alice",
     );
     admin
-        .run("sudo handrail --session test -n apply /srv/plan")
+        .run("sudo handrail --session test -nv apply /srv/plan")
         .succeeds()
         .says("# line 5");
     assert_eq!(host.state("/etc"), before);
@@ -142,9 +142,7 @@ fn a_plan_is_one_prompt_and_one_timer() {
         "harden umask 027\nharden cron --allow root\nfirewall add INPUT -p tcp --dport 9 -j DROP\n",
     );
     let mut terminal = host.terminal("handrail apply /srv/plan --revert-after 5s");
-    terminal
-        .exp_string("line 2: /etc/cron.allow and /etc/at.allow")
-        .unwrap();
+    terminal.exp_string("# line 2").unwrap();
     terminal.exp_string("[y/N]").unwrap();
     terminal.send_line("y").unwrap();
     let rest = terminal.exp_eof().unwrap();

@@ -27,14 +27,24 @@ fn running_services_are_named_for_the_operations_that_concern_them() {
     assert_eq!(warnings(&host, "harden umask"), json!([]));
 
     // No word of its name says so, but its steps touch the firewall.
-    host.run("handrail -y firewall add INPUT -j LOG >/dev/null 2>&1; handrail -n rollback last")
-        .says(database);
+    host.run(
+        "handrail -qy firewall add INPUT -p tcp --dport 6379 -j DROP; handrail -n rollback last",
+    )
+    .says(database);
 }
 
 #[test]
 #[ignore = "needs root: tests/run"]
 fn docker_is_reported_with_up_to_five_names() {
     let host = TestHost::new().with_docker();
+    let idle = host
+        .run("handrail -n firewall add FORWARD -j DROP")
+        .succeeds();
+    assert!(
+        !idle.transcript().contains("Docker containers"),
+        "{}",
+        idle.transcript()
+    );
     host.setup(
         "for name in {1..6}; do docker run -d --network none --name c$name busybox sleep 600; done",
     );
@@ -52,7 +62,7 @@ fn docker_is_reported_with_up_to_five_names() {
 fn a_probe_that_hangs_or_fails_is_a_warning_and_never_stops_a_change() {
     let host = TestHost::new().with_docker();
     host.setup("pkill -STOP -x dockerd; mkfifo .mcp.json");
-    host.run("handrail -y --strict firewall add INPUT -j LOG")
+    host.run("handrail -y --strict firewall add FORWARD -j DROP")
         .succeeds()
         .says("Docker containers may be affected (its socket exists)")
         .says("the probe for Docker failed: it took more than its one second")

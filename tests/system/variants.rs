@@ -45,7 +45,7 @@ const FILES: &[(&str, &str, &str, &str)] = &[
     (
         "f",
         "read\nmkdir\n",
-        "-n container seccomp p --with-startup --allow-from f",
+        "-nv container seccomp p --with-startup --allow-from f",
         "\"mkdir\"",
     ),
     (

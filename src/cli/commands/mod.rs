@@ -31,47 +31,64 @@ mod schedule;
 mod status;
 mod twin;
 
+use std::ffi::OsString;
+
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
 pub use self::active_response::with_implied_subcommand;
 pub use self::firewall::refuse_ufws_own_force;
 use super::request::Request;
 
-/// Every subcommand. Its help is on the type that it holds.
-#[derive(Subcommand)]
-pub enum Command {
-    Guard(guard::Guard),
-    Edit(edit::Edit),
-    Checkpoint(checkpoint::Checkpoint),
-    Drift(drift::Drift),
-    Firewall(Box<firewall::Firewall>),
-    Harden(harden::Harden),
-    Pam(pam::Pam),
-    Access(access::Access),
-    Network(network::Network),
-    Container(container::Container),
-    Compliance(compliance::Compliance),
-    Apply(apply::Apply),
-    Schedule(schedule::Schedule),
-    Backup(backup::Backup),
-    ContinuityAudit(continuity_audit::ContinuityAudit),
-    ActiveResponse(active_response::ActiveResponse),
-    Addon(addon::Addon),
-    Cmdfilter(cmdfilter::Cmdfilter),
-    Mcp(mcp::Mcp),
-    Approve(approve::Approve),
-    Safeguard(safeguard::Safeguard),
-    Doctor(doctor::Doctor),
-    Status(status::Status),
-    Keep(keep::Keep),
-    History(history::History),
-    #[command(alias = "undo")]
-    Rollback(rollback::Rollback),
-    Recover(recover::Recover),
-    Import(import::Import),
-    RevertTimer(revert_timer::RevertTimer),
-    Twin(twin::Twin),
+macro_rules! subcommands {
+    ($($name:literal $(| $alias:literal)? => $variant:ident($arguments:ty),)*) => {
+        /// Every subcommand. Its help is on the type that it holds.
+        #[derive(Subcommand)]
+        pub enum Command {
+            $(#[command(name = $name $(, alias = $alias)?)] $variant($arguments),)*
+        }
+
+        /// The definitions of only those whose names are among `words`.
+        pub fn named_in(words: &[OsString]) -> impl Iterator<Item = clap::Command> {
+            let all: [(_, fn(_) -> _); _] = [$(($name, <$arguments>::augment_args)),*];
+            all.into_iter()
+                .filter(|(name, _)| words.iter().any(|word| word == name))
+                .map(|(name, define)| define(clap::Command::new(name)))
+        }
+    };
+}
+
+subcommands! {
+    "guard" => Guard(guard::Guard),
+    "edit" => Edit(edit::Edit),
+    "checkpoint" => Checkpoint(checkpoint::Checkpoint),
+    "drift" => Drift(drift::Drift),
+    "firewall" => Firewall(Box<firewall::Firewall>),
+    "harden" => Harden(harden::Harden),
+    "pam" => Pam(pam::Pam),
+    "access" => Access(access::Access),
+    "network" => Network(network::Network),
+    "container" => Container(container::Container),
+    "compliance" => Compliance(compliance::Compliance),
+    "apply" => Apply(apply::Apply),
+    "schedule" => Schedule(schedule::Schedule),
+    "backup" => Backup(backup::Backup),
+    "continuity-audit" => ContinuityAudit(continuity_audit::ContinuityAudit),
+    "active-response" => ActiveResponse(active_response::ActiveResponse),
+    "addon" => Addon(addon::Addon),
+    "cmdfilter" => Cmdfilter(cmdfilter::Cmdfilter),
+    "mcp" => Mcp(mcp::Mcp),
+    "approve" => Approve(approve::Approve),
+    "safeguard" => Safeguard(safeguard::Safeguard),
+    "doctor" => Doctor(doctor::Doctor),
+    "status" => Status(status::Status),
+    "keep" => Keep(keep::Keep),
+    "history" => History(history::History),
+    "rollback" | "undo" => Rollback(rollback::Rollback),
+    "recover" => Recover(recover::Recover),
+    "import" => Import(import::Import),
+    "revert-timer" => RevertTimer(revert_timer::RevertTimer),
+    "twin" => Twin(twin::Twin),
 }
 
 impl Command {

@@ -8,7 +8,7 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 
 use super::offers::{self, Kind, Offer, Policy, not_offered};
-use crate::cli::{habits, parse};
+use crate::cli::parse;
 use crate::core::base::problem::Problem;
 use crate::core::base::text::{self, is_among};
 use crate::core::host::fs::files::{self, MIB};
@@ -49,7 +49,7 @@ pub fn command(
         );
     }
     let mut line = parse::as_command_line(words);
-    let matches = match habits::matches(&mut parse::definition(), &mut line) {
+    let matches = match parse::matches(&mut line) {
         Ok(matches) => matches,
         Err(help) if !help.use_stderr() => {
             return Ok(Vetted::Help(parse::compact_help(help, &line).to_string()));
@@ -137,7 +137,7 @@ fn lines_of(plan: &str, policy: &Policy) -> Result<Vec<&'static Offer>> {
 
 /// A line of a plan, or a scheduled command.
 fn inner(words: &[String], policy: &Policy) -> Result<&'static Offer, Problem> {
-    let parsed = habits::matches(&mut parse::definition(), &mut parse::as_command_line(words));
+    let parsed = parse::matches(&mut parse::as_command_line(words));
     match offered(
         &parsed.map_err(|error| parse::usage_problem(&error))?,
         policy,

@@ -8,6 +8,7 @@ use netlink_packet_core::{
     NetlinkBuffer, NetlinkHeader, Nla, NlasIterator,
 };
 use nix::libc::{NLMSG_DONE, NLMSG_ERROR};
+use rustix::buffer::spare_capacity;
 use rustix::net::{AddressFamily, Protocol, RecvFlags, SendFlags, SocketFlags, SocketType};
 
 use crate::core::base::text;
@@ -75,10 +76,11 @@ impl Request {
             self.protocol,
         )?;
         rustix::net::send(&socket, message, SendFlags::empty())?;
-        let mut buffer = vec![0; 1 << 16];
+        let mut buffer = Vec::with_capacity(1 << 16);
         loop {
-            let (length, _) = rustix::net::recv(&socket, &mut buffer[..], RecvFlags::empty())?;
-            let mut rest = &buffer[..length];
+            buffer.clear();
+            rustix::net::recv(&socket, spare_capacity(&mut buffer), RecvFlags::empty())?;
+            let mut rest = &buffer[..];
             while !rest.is_empty() {
                 let reply = NetlinkBuffer::new(rest).map_err(io::Error::other)?;
                 if reply.flags() & NLM_F_DUMP_INTR != 0 {

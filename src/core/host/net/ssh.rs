@@ -90,7 +90,8 @@ impl Host {
         let processes = Process::all_by_name()?;
         let own =
             Process::with_pid(std::process::id().cast_signed()).ok_or(io::ErrorKind::NotFound)?;
-        let origins = origins(&own, &processes, &mut HashSet::new());
+        let lineage = Lineage::from_parent(own.parent);
+        let origins = origins(&own, &lineage, &processes, &mut HashSet::new());
         let (all, unreadable) = self.connections_of(
             processes
                 .iter()
@@ -121,9 +122,11 @@ impl Host {
                 (None, Origin::Server(pid)) if unreadable.contains(&pid) => {
                     return Err(io::Error::other("the SSH server's sockets can't be read"));
                 }
-                (None, Origin::Server(_)) => logins.departed = named_connection(&own),
+                (None, Origin::Server(_)) => logins.departed = named_connection(&own, &lineage),
                 (None, Origin::Named(tuple)) => (logins.departed, is_unclear) = (Some(tuple), true),
-                (None, Origin::Unclear) if is_deserted => logins.departed = named_connection(&own),
+                (None, Origin::Unclear) if is_deserted => {
+                    logins.departed = named_connection(&own, &lineage)
+                }
                 (None, Origin::Unclear) => is_unclear = true,
             }
         }
@@ -183,8 +186,12 @@ impl Host {
 }
 
 /// None at a console or under cron; several when a multiplexer has several clients.
-fn origins(process: &Process, all: &[Process], seen: &mut HashSet<i32>) -> Vec<Origin> {
-    let lineage = Lineage::from_parent(process.parent);
+fn origins(
+    process: &Process,
+    lineage: &Lineage,
+    all: &[Process],
+    seen: &mut HashSet<i32>,
+) -> Vec<Origin> {
     let top = lineage.0.last().unwrap_or(process);
     match top.name.as_str() {
         name if SSH_SERVERS.contains(&name) => vec![Origin::Server(top.pid)],
@@ -211,13 +218,15 @@ fn origins(process: &Process, all: &[Process], seen: &mut HashSet<i32>) -> Vec<O
             } else {
                 clients
                     .into_iter()
-                    .flat_map(|client| origins(client, all, seen))
+                    .flat_map(|client| {
+                        origins(client, &Lineage::from_parent(client.parent), all, seen)
+                    })
                     .collect()
             }
         }
-        _ => named_connection(process)
+        _ => named_connection(process, lineage)
             .map(Origin::Named)
-            .or_else(|| left_a_login(process, &lineage, all))
+            .or_else(|| left_a_login(process, lineage, all))
             .into_iter()
             .collect(),
     }
@@ -247,8 +256,7 @@ fn left_a_login(process: &Process, lineage: &Lineage, all: &[Process]) -> Option
 }
 
 /// What `SSH_CONNECTION` says, in the process or above it.
-fn named_connection(process: &Process) -> Option<Tuple> {
-    let lineage = Lineage::from_parent(process.parent);
+fn named_connection(process: &Process, lineage: &Lineage) -> Option<Tuple> {
     let mut variables = std::iter::once(process)
         .chain(&lineage.0)
         .flat_map(|process| process.environment().unwrap_or_default());
