@@ -215,4 +215,18 @@ mod tests {
             assert_eq!(understood(line), None, "{line}");
         }
     }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::prelude::ProptestConfig { cases: 64, ..crate::core::seeded() })]
+
+        #[test]
+        fn a_line_as_it_was_understood_is_taken_unchanged(
+            line in "(firewall (add|-A|delete) INPUT|history|rollback)\
+                     ( (-j (DROP|LOG)|-m|limit|!|-s|::1|--|-y|help|list|3f2a|--syn|-p tcp)){0,6}"
+        ) {
+            if let Some(respelt) = understood(&line) {
+                assert_eq!(understood(&respelt), Some(respelt));
+            }
+        }
+    }
 }

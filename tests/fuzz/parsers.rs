@@ -14,20 +14,26 @@ use crate::core::base::tree::Tree;
 use crate::core::base::{secrets, text};
 use crate::core::console;
 use crate::core::model::cmdfilter::{self, Device, DeviceType, Filter, Layer};
+use crate::core::model::layout::{Layout, saved};
+use crate::core::model::merge::Versions;
 use crate::core::model::netfilter::compile::Compiler;
 use crate::core::model::netfilter::ipset::Ipsets;
 use crate::core::model::netfilter::iptables::{Backend, Dump};
+use crate::core::model::netfilter::nft::{Script, TableName};
+use crate::core::model::netfilter::opening::Opening;
 use crate::core::model::netfilter::ruleset::Firewall;
+use crate::core::model::netfilter::saved_sets::SavedSets;
 use crate::core::model::netfilter::trace::{AssumedNetwork, Connection, Tracer};
-use crate::core::model::netfilter::{Family, file, numbers, ports};
+use crate::core::model::netfilter::{Family, delta, file, numbers, ports};
 use crate::core::model::{
-    accounts, addon, audit, frr, fstab, keyed, mode, pam, sshd, ufw, wireguard, wrappers,
+    accounts, addon, audit, busctl, firewalld, frr, fstab, keyed, mode, packages, pam, sshd,
+    sysctl, ufw, wireguard, wrappers,
 };
 use crate::core::ops::{continuity, plan_file};
 
 type Target = fn(&str);
 
-const TARGETS: [(&str, Target); 8] = [
+const TARGETS: [(&str, Target); 10] = [
     ("iptables", iptables),
     ("nft", nft),
     ("pam", pam),
@@ -36,6 +42,8 @@ const TARGETS: [(&str, Target); 8] = [
     ("console", console),
     ("addon", addon),
     ("settings", settings),
+    ("network", network),
+    ("changes", changes),
 ];
 
 static CHOSEN: LazyLock<Target> = LazyLock::new(|| {
@@ -64,6 +72,19 @@ impl Tree for Files<'_> {
 
     fn names_in(&self, _: &Path) -> Vec<String> {
         self.0.iter().take(2).map(|&name| name.into()).collect()
+    }
+}
+
+/// The input's first parts.
+fn parts<const N: usize>(input: &str) -> [&str; N] {
+    let mut all = input.split('\x0c');
+    std::array::from_fn(|_| all.next().unwrap_or_default())
+}
+
+fn inet_filter() -> TableName {
+    TableName {
+        family: "inet".into(),
+        name: "filter".into(),
     }
 }
 
@@ -108,6 +129,15 @@ fn nft(input: &str) {
         && let Ok(firewall) = file::compile(input, Family::V4, &ports::Services(String::new()))
     {
         trace(&firewall);
+    }
+    let pasted = file::without_prompts(input);
+    let [main] = parts(file::without_title(&pasted));
+    let files = Files(&["main.nft", "a.nft"], input);
+    if let Ok(script) = Script::read("/main.nft".as_ref(), main.into(), &files) {
+        let rules = script.rules_in(&inet_filter(), "input");
+        let removal = rules.last().map(|rule| script.removal(rule));
+        let insertion = script.insertion(&inet_filter(), "input", 0, "accept");
+        script.with(Vec::from_iter(insertion.into_iter().chain(removal)));
     }
 }
 
@@ -164,6 +194,7 @@ fn logins(input: &str) {
             .iter()
             .for_each(|sudoers| _ = sudoers.asks_password_of(account));
         accounts::Field::Expiry.span(input, &account.name);
+        sshd::stand_in::with_password(&account.name, input);
     }
 }
 
@@ -217,6 +248,9 @@ fn settings(input: &str) {
         input.parse::<mode::Mode>(),
         continuity::Whitelist::parse(input, |_| Ok(Vec::new())),
         continuity::Request::parse(input),
+        Opening::parse_all(input, &[], &ports::Services::default()),
+        packages::parse(input),
+        sysctl::settings(input).count(),
     );
     let red = [10, 0, 0, 2].into();
     let entries = wrappers::parse([input, input]);
@@ -248,4 +282,46 @@ fn settings(input: &str) {
             .peers()
             .any(|peer| peer.get("PublicKey") == Some("key"))
     );
+}
+
+fn network(input: &str) {
+    let [links, routes, routes6] = parts(input);
+    let one_link = || Layout::parse(r#"[{"ifname": "eth0"}]"#, [routes, routes6]);
+    let layout = Layout::parse(links, [routes, routes6])
+        .or_else(|_| one_link())
+        .expect("that is JSON");
+    Layout::default().difference_to(&layout);
+    let files = Files(&["10.network", "10.yaml", "interfaces"], input);
+    let profiles = [files, Files(&["ifcfg-eth0"], input)]
+        .map(|it| saved::profiles(&it, &layout))
+        .concat();
+    layout.booted(&profiles, &[]);
+    layout.unsaved(&profiles, |_| false);
+}
+
+/// What compares two states of a thing.
+fn changes(input: &str) {
+    let [base, wanted, now] = parts(input);
+    Versions { base, wanted, now }.merge_text();
+    assert_eq!(
+        Versions {
+            base,
+            wanted,
+            now: base
+        }
+        .merge_text()
+        .result,
+        wanted
+    );
+    delta::of_nft(&inet_filter(), base, wanted);
+    let [old, new] = [base, wanted].map(SavedSets::parse);
+    old.after(&old.difference_to(&new)).text();
+    old.script_to(&new);
+    for setting in busctl::parse(input)
+        .iter()
+        .flat_map(|zone| firewalld::Setting::all_in("zone", zone))
+    {
+        setting.options(true);
+        setting.sparing([10, 0, 0, 2].into(), None);
+    }
 }

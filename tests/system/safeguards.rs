@@ -28,7 +28,7 @@ fn running_services_are_named_for_the_operations_that_concern_them() {
 
     // No word of its name says so, but its steps touch the firewall.
     host.run(
-        "handrail -qy firewall add INPUT -p tcp --dport 6379 -j DROP; handrail -n rollback last",
+        "iptables -P INPUT DROP; handrail -qy firewall add INPUT -j ACCEPT; handrail -n rollback last",
     )
     .says(database);
 }

@@ -43,8 +43,8 @@ impl Render for UfwStatus {
 
 /// To ufw, `ufw --force …` means "don't ask"; to handrail, "go ahead even if it locks me out".
 pub fn refuse_ufws_own_force(whole: &ArgMatches) -> Result<()> {
-    let firewall = whole.subcommand_matches("firewall");
-    let Some(ufw) = firewall.and_then(|firewall| firewall.subcommand_matches("ufw")) else {
+    let firewall = whole.subcommand().filter(|(name, _)| *name == "firewall");
+    let Some(("ufw", ufw)) = firewall.and_then(|(_, firewall)| firewall.subcommand()) else {
         return Ok(());
     };
     let values = ufw.get_many::<Forced>("force").into_iter().flatten();
