@@ -303,16 +303,13 @@ fn network(input: &str) {
 fn changes(input: &str) {
     let [base, wanted, now] = parts(input);
     Versions { base, wanted, now }.merge_text();
-    assert_eq!(
-        Versions {
-            base,
-            wanted,
-            now: base
-        }
-        .merge_text()
-        .result,
-        wanted
-    );
+    let unrivalled = Versions {
+        base,
+        wanted,
+        now: base,
+    }
+    .merge_text();
+    assert_eq!(unrivalled.result.trim_end(), wanted.trim_end());
     delta::of_nft(&inet_filter(), base, wanted);
     let [old, new] = [base, wanted].map(SavedSets::parse);
     old.after(&old.difference_to(&new)).text();

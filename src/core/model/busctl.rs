@@ -40,6 +40,8 @@ fn value<'w>(kind: &str, words: &mut impl Iterator<Item = &'w str>) -> Option<Va
         }
         ("(" | "{", rest) => {
             let mut rest = rest.strip_suffix([')', '}'])?;
+            // An array of empty structures would take no words, however long it claimed to be.
+            first_type(rest)?;
             let mut fields = Vec::new();
             while let Some((field, later)) = first_type(rest) {
                 fields.push(value(field, words)?);
@@ -56,7 +58,7 @@ fn value<'w>(kind: &str, words: &mut impl Iterator<Item = &'w str>) -> Option<Va
 /// It escapes as C does, with each byte beyond ASCII in octal.
 fn unescaped(word: &str) -> String {
     static ESCAPE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-        regex::bytes::Regex::new(r"\\([0-3][0-7]{2}|.)").expect("the pattern is valid")
+        regex::bytes::Regex::new(r"(?-u)\\([0-3][0-7]{2}|.)").expect("the pattern is valid")
     });
     let inner = word.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
     let byte = |found: &regex::bytes::Captures| match found[1] {
@@ -80,6 +82,12 @@ mod tests {
         let said = r#"a{sv} 3 "ports" a(ss) 1 "80" "tcp" "forward" b true "rules" as 1 "log \"\303\251 \'\"""#;
         let expected = json!({"ports": [["80", "tcp"]], "forward": true, "rules": ["log \"é '\""]});
         assert_eq!(parse(said), Some(expected));
+    }
+
+    #[test]
+    fn an_escaped_letter_of_several_bytes_and_an_empty_structure_do_no_harm() {
+        assert_eq!(parse(r#"s "\é""#), Some("é".into()));
+        assert_eq!(parse("a() 99999999999"), None);
     }
 
     proptest! {

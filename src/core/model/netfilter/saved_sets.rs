@@ -204,7 +204,9 @@ impl SavedSets {
         let (whole, parts): (Vec<_>, Vec<_>) =
             from.0.iter().partition(|(_, set)| set.definition.is_some());
         for (name, set) in parts {
-            let stays = |element: &&String| other.0[name].elements.contains_key(*element);
+            let others = other.0.get(name);
+            let stays =
+                |element: &&String| others.is_some_and(|it| it.elements.contains_key(*element));
             let going = set.elements.keys().filter(|element| !stays(element));
             script.extend(going.map(|element| format!("del {name} {element}\n")));
         }
@@ -252,6 +254,12 @@ mod tests {
             prop_assert_eq!(there.script_to(&new), "");
             prop_assert_eq!(there.after(&Difference { from: to, to: from }).script_to(&old), "");
         }
+    }
+
+    #[test]
+    fn elements_of_a_set_that_is_not_defined_are_deleted_like_any() {
+        let script = SavedSets::parse("add a 192.0.2.1").script_to(&SavedSets::default());
+        assert_eq!(script, "del a 192.0.2.1\n");
     }
 
     #[test]
