@@ -241,6 +241,27 @@ fn measure_filter() -> bool {
 }
 
 fn measure() -> bool {
+    let usual = measure_one_rule("9 rules");
+    let memory = report("peak memory", peak_megabytes(), 20.0, " MB");
+    let more = |action| {
+        shell(&format!(
+            "for port in $(seq 6001 6081); do for ipt in iptables ip6tables; do
+                 $ipt {action} INPUT -p tcp --dport $port -j ACCEPT
+             done; done"
+        ))
+    };
+    more("-A");
+    let ten_times = measure_one_rule("90 rules");
+    more("-D");
+    [usual, ten_times, memory]
+        .into_iter()
+        .chain(measure_long_journal())
+        .chain(measure_traces())
+        .chain([measure_addons(), measure_filter()])
+        .all(|held| held)
+}
+
+fn measure_one_rule(among: &str) -> bool {
     let remove = || time(&format!("/usr/sbin/iptables -D {RULE}"));
     // Interleaved, so that a busy moment slows all three alike.
     let [bare, dry_run, live] = medians(|| {
@@ -251,30 +272,11 @@ fn measure() -> bool {
         remove();
         [bare, dry_run, live]
     });
-    let megabytes = peak_megabytes();
-
-    println!("medians of {ROUNDS} rounds; a bare iptables -I takes {bare:.2?}");
-    let results = [
-        report(
-            &format!("dry run ({dry_run:.2?})"),
-            dry_run.div_duration_f64(bare),
-            3.0,
-            "×",
-        ),
-        report(
-            &format!("live change ({live:.2?})"),
-            live.div_duration_f64(bare),
-            6.0,
-            "×",
-        ),
-        report("peak memory", megabytes, 20.0, " MB"),
-    ];
-    results
-        .into_iter()
-        .chain(measure_long_journal())
-        .chain(measure_traces())
-        .chain([measure_addons(), measure_filter()])
-        .all(|held| held)
+    let against_bare = |what, own: Duration, bar| {
+        let what = format!("{what} among {among} ({own:.2?} ÷ {bare:.2?})");
+        report(&what, own.div_duration_f64(bare), bar, "×")
+    };
+    against_bare("dry run", dry_run, 3.0) & against_bare("live change", live, 6.0)
 }
 
 /// The popular servers' settings, over and over.

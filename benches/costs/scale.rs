@@ -131,7 +131,7 @@ fn sources() -> bool {
             "{HANDRAIL} -n --protect 10.0.0.2:22 firewall add INPUT -s {list} -j DROP"
         ));
         report(
-            &format!("a list of {count} sources ({taken:.0?})"),
+            &format!("a list of {count} sources ({taken:.2?})"),
             crate::peak_megabytes(),
             60.0,
             " MB",

@@ -268,7 +268,11 @@ impl Pipeline {
             record.clear_up_for(&plan);
         }
         let ending = match ending {
-            Some(ending) => ending,
+            Some(ending) => {
+                // A long plan's states and its record are both large, and need not be held together.
+                drop(plan);
+                ending
+            }
             None => {
                 let content_store = plan.before.content_store;
                 content_store.start_saving();
