@@ -70,8 +70,8 @@ fn overridden(family: Family, proposal: &Proposal) -> Result<Vec<String>, Proble
             warnings.extend(connections.find_map(|connection| {
                 let mut tracer = Tracer::new(&network);
                 let alone = vec![table.clone()];
-                let is_its = |hit: &Hit| hit.at.and_then(|at| at.rule).is_some_and(|(_, it)| std::ptr::eq(it, rule));
-                let is_accepted = tracer.trace(&alone, &connection).deciding_rules().any(is_its);
+                let by_itself = tracer.trace(&alone, &connection);
+                let is_accepted = by_itself.deciding_rules().any(|hit| hit.is_at(rule));
                 let trace = tracer.trace(&firewall, &connection);
                 let is_lost = is_accepted && tracer.is_working(&trace) == Some(false);
                 let is_anothers = |loss: &Hit| loss.at.is_some_and(|at| at.table.label != table.label);

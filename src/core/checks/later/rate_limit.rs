@@ -69,10 +69,6 @@ fn limit_on(connection: &Connection, view: &View) -> Option<(u16, String)> {
     let network = view.network();
     let trace = Tracer::new(&network).trace(&firewall, connection);
     let mut first = trace.path.iter().filter(|hit| hit.packet == "request");
-    let limit = first.find(|hit| {
-        hit.at
-            .and_then(|at| at.rule)
-            .is_some_and(|(_, rule)| is_a_limit(rule))
-    })?;
+    let limit = first.find(|hit| hit.rule().is_some_and(is_a_limit))?;
     Some((connection.tuple.destination.port(), limit.to_string()))
 }

@@ -130,7 +130,7 @@ pub fn way_out(guarded: &Guarded, need: Need, hit: &Hit, step: &Step, before: &V
         Step::Command(command)
             if command.words[0] == "ufw" && hit.from_client && need != Need::FindNeighbour =>
         {
-            match hit.at.and_then(|at| at.rule) {
+            match hit.rule() {
                 Some(_) => format!(
                     "narrow the rule, or allow it ahead of the others: handrail firewall ufw \
                      prepend allow from {} to any port {port} proto {protocol}",

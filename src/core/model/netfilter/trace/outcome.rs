@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::logic::Condition;
 use super::walk::At;
 use crate::core::base::text::printable;
-use crate::core::model::netfilter::ruleset::Source;
+use crate::core::model::netfilter::ruleset::{Rule, Source};
 
 /// What becomes of a connection as a whole, as the user is told it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -71,7 +71,17 @@ pub struct Hit<'f> {
     pub(super) when: Condition,
 }
 
-impl Hit<'_> {
+impl<'f> Hit<'f> {
+    /// `None` for a policy, and for what happens outside the rules.
+    pub fn rule(&self) -> Option<&'f Rule> {
+        Some(self.at?.rule?.1)
+    }
+
+    /// Whether it is at this very rule, and not at one like it.
+    pub fn is_at(&self, rule: &Rule) -> bool {
+        self.rule().is_some_and(|own| std::ptr::eq(own, rule))
+    }
+
     /// Whether the packet gets here however the undecided matches turn out.
     pub fn is_certain(&self) -> bool {
         self.when == Condition::ALWAYS
@@ -101,8 +111,8 @@ impl Hit<'_> {
 
     /// The rule, the policy or the cause.
     pub fn text(&self) -> String {
-        match (self.at.and_then(|at| at.rule), self.effect) {
-            (Some((_, rule)), _) => rule.to_string(),
+        match (self.rule(), self.effect) {
+            (Some(rule), _) => rule.to_string(),
             (None, Effect::Astray(cause)) => cause.into(),
             (None, Effect::Accept) => "no rule matches, and the policy is ACCEPT".into(),
             (None, _) => "no rule matches, and the policy is DROP".into(),

@@ -142,11 +142,7 @@ impl SetPorts {
                     let [old, new] = firewalls
                         .each_ref()
                         .map(|firewall| tracer.trace(firewall, &connection));
-                    let is_its = |hit: &&Hit| {
-                        hit.at
-                            .and_then(|at| at.rule)
-                            .is_some_and(|(_, it)| std::ptr::eq(it, ban))
-                    };
+                    let is_its = |hit: &&Hit| hit.is_at(ban);
                     let refusal = old
                         .path
                         .iter()
