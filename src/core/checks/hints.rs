@@ -45,7 +45,7 @@ pub fn sources(connection: &Connection, view: &View) -> Option<String> {
     let trace = tracer.trace(&firewall, &own);
     let met = trace
         .deciding_rules()
-        .filter_map(|hit| hit.at?.rule?.1.sources(family));
+        .filter_map(|hit| hit.rule()?.sources(family));
     let has_client = |spans: &Vec<Span>| {
         spans
             .iter()

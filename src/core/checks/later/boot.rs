@@ -119,7 +119,7 @@ fn lets_the_admin_in_anew(proposal: &Proposal) -> bool {
                 Vec::from_iter(
                     trace
                         .deciding_rules()
-                        .filter_map(|hit| Some(hit.at?.rule?.1.fingerprint)),
+                        .filter_map(|hit| Some(hit.rule()?.fingerprint)),
                 )
             });
         Vec::from_iter(each)

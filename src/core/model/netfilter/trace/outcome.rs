@@ -191,7 +191,7 @@ impl Trace<'_> {
             matches!(
                 hit.effect,
                 Effect::Accept | Effect::Jump(_) | Effect::Nat(_)
-            ) && hit.at.is_some_and(|at| at.rule.is_some())
+            ) && hit.rule().is_some()
         })
     }
 
